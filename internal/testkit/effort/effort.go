@@ -1,4 +1,5 @@
-// Package effort keeps a plain "go test ./..." quick. The long comparisons run at full size with CI=true.
+// Package effort keeps "go test ./..." and CI quick. Slow tests run, and long comparisons run at full size,
+// only with LOCKSIM_RELEASE=1 in the environment, which ".ci/run release" sets.
 package effort
 
 import (
@@ -6,20 +7,21 @@ import (
 	"testing"
 )
 
-func full() bool { return os.Getenv("CI") == "true" && !testing.Short() }
+// Release reports whether the slow tests are to run.
+func Release() bool { return os.Getenv("LOCKSIM_RELEASE") == "1" && !testing.Short() }
 
 // Size picks how many cases to run.
-func Size[N int | uint64](quick, inCI N) N {
-	if full() {
-		return inCI
+func Size[N int | uint64](quick, release N) N {
+	if Release() {
+		return release
 	}
 	return quick
 }
 
-// Long skips a test that has no smaller size.
-func Long(t *testing.T) {
+// Long skips a slow test, unless the slow tests are to run.
+func Long(t testing.TB) {
 	t.Helper()
-	if !full() {
-		t.Skip("this is slow, and runs with CI=true and without -short")
+	if !Release() {
+		t.Skip("this is slow, and runs with LOCKSIM_RELEASE=1")
 	}
 }
