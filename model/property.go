@@ -75,18 +75,16 @@ const (
 	HasLeader Property = "has-leader"
 )
 
-// family is the kind of scenario that has a property.
-type family uint8
-
-const (
-	ofLock family = iota
-	ofElection
-	ofLeader
-)
+// KeepsLease is a property of a lock and of a leader: code that gives up at once is not safe, only useless.
+//
+// With no fault and no cancel, Lost stays open until Release, or else for half a TTL, or for two TTLs if
+// the lock sends renewals; an Extend that is called within the lease succeeds; and a leader keeps its
+// term. With faults, no command of another process takes or frees the lease of a leader that has met no
+// fault, and that took or renewed it less than half a TTL ago.
+const KeepsLease Property = "keeps-lease"
 
 type definition struct {
 	property    Property
-	family      family
 	advisory    bool
 	requirement string
 	rule        string
@@ -101,24 +99,28 @@ var definitions = []definition{
 	{property: NoStaleWrite, requirement: "R4", rule: "an earlier holder may not write after a later one"},
 	{property: NoLostUpdate, requirement: "R4", rule: "every accepted write must add one to the ledger"},
 	{property: RisingTokens, requirement: "R4", rule: "a later holder must have a higher token"},
+	{property: KeepsLease, rule: "a holder that meets no fault must keep its lease"},
 	{property: NoOverlap, advisory: true, rule: "two jobs should never be at work at once"},
 	{property: NoOrphan, advisory: true, rule: "a job that has ended should not leave its key behind"},
 	{property: NoLostWakeup, advisory: true, rule: "a waiter should not give up on a lock that has long been free"},
-	{property: AtMostOnce, family: ofElection, rule: "no tick's alarm may be raised twice"},
-	{property: Takeover, family: ofElection, rule: "once faults end, each alarm must be raised exactly once"},
-	{property: AtLeastOnce, family: ofElection, advisory: true, rule: "no tick's alarm should be missed"},
-	{property: OneLeader, family: ofLeader, rule: "two processes may never lead at once"},
-	{property: HasLeader, family: ofLeader, rule: "once faults end, a surviving process must lead"},
+	{property: AtMostOnce, rule: "no tick's alarm may be raised twice"},
+	{property: Takeover, rule: "once faults end, each alarm must be raised exactly once"},
+	{property: AtLeastOnce, advisory: true, rule: "no tick's alarm should be missed"},
+	{property: OneLeader, rule: "two processes may never lead at once"},
+	{property: HasLeader, rule: "once faults end, a surviving process must lead"},
 }
 
 // LockProperties lists the properties of a lock, by requirement, the advisory ones last.
-func LockProperties() []Property { return properties(ofLock) }
+func LockProperties() []Property {
+	return []Property{LeaseExclusion, ExclusiveAccess, NoDeadlock, Handover, OwnerRelease, NoStaleWrite, NoLostUpdate, RisingTokens,
+		NoOverlap, NoOrphan, NoLostWakeup}
+}
 
 // ElectionProperties lists the properties of an election, the advisory one last.
-func ElectionProperties() []Property { return properties(ofElection) }
+func ElectionProperties() []Property { return []Property{AtMostOnce, Takeover, AtLeastOnce} }
 
 // LeaderProperties lists the properties of a leader.
-func LeaderProperties() []Property { return properties(ofLeader) }
+func LeaderProperties() []Property { return []Property{OneLeader, HasLeader} }
 
 // Unfenced lists what a lock without tokens can promise.
 func Unfenced() []Property { return []Property{LeaseExclusion, NoDeadlock, Handover, OwnerRelease} }
@@ -131,16 +133,6 @@ func (p Property) Requirement() string { return p.definition().requirement }
 
 // Rule states the property in a line, or is "" if there is no such property.
 func (p Property) Rule() string { return p.definition().rule }
-
-func properties(f family) []Property {
-	var list []Property
-	for _, d := range definitions {
-		if d.family == f {
-			list = append(list, d.property)
-		}
-	}
-	return list
-}
 
 func (p Property) definition() definition {
 	if i := slices.IndexFunc(definitions, func(d definition) bool { return d.property == p }); i >= 0 {
