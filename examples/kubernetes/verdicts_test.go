@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"os"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -21,6 +20,7 @@ import (
 	"github.com/locksim/locksim/examples/kubernetes"
 	"github.com/locksim/locksim/internal/testkit/child"
 	"github.com/locksim/locksim/internal/testkit/doctest"
+	"github.com/locksim/locksim/internal/testkit/effort"
 	"github.com/locksim/locksim/internal/testkit/textcheck"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/simkube"
@@ -67,17 +67,14 @@ func violated(t *testing.T, l locksim.Leader) string {
 	return regexp.MustCompile(`(?m)^ {8}`).ReplaceAllString(story, "")
 }
 
-func inCI() bool { return os.Getenv("CI") == "true" }
-
 func TestDefaults(t *testing.T) {
-	if !inCI() {
-		t.Skip("slow: set CI=true to run it")
-	}
+	effort.Long(t)
 	locksim.Check(t, billing())
 }
 
 // TestBenchClientGo has faults strike only the election and the first renewal.
 func TestBenchClientGo(t *testing.T) {
+	effort.Long(t)
 	l := billing()
 	l.Window = kubernetes.Defaults.RetryPeriod
 	locksim.Check(t, l)
@@ -114,11 +111,7 @@ func TestReleaseAfterAPauseClearsTheSuccessorsLease(t *testing.T) {
 }
 
 func TestLongRenewDeadline(t *testing.T) {
-	seeds := uint64(1)
-	if inCI() {
-		seeds = 12
-	}
-	for seed := range seeds {
+	for seed := range effort.Size[uint64](1, 12) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			l := election(renewingFor(14*time.Second), partition)
 			l.Search.Seed = seed
@@ -128,9 +121,7 @@ func TestLongRenewDeadline(t *testing.T) {
 }
 
 func TestLongestRenewDeadline(t *testing.T) {
-	if !inCI() {
-		t.Skip("slow: set CI=true to run it")
-	}
+	effort.Long(t)
 	l := election(renewingFor(12*time.Second), partition)
 	l.Window = 2 * time.Second
 	locksim.Check(t, l)

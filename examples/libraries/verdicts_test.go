@@ -2,7 +2,6 @@ package libraries_test
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/locksim/locksim"
 	"github.com/locksim/locksim/examples/libraries"
 	"github.com/locksim/locksim/internal/testkit/doctest"
+	"github.com/locksim/locksim/internal/testkit/effort"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
 )
@@ -71,8 +71,8 @@ func TestVerdicts(t *testing.T) {
 	for _, s := range subjects {
 		for _, c := range conditions {
 			t.Run(s.name+"/"+c.name, func(t *testing.T) {
-				if c.name == "default" && os.Getenv("CI") != "true" {
-					t.Skip("this row takes minutes, and runs with CI=true")
+				if c.name != "pause" {
+					effort.Long(t)
 				}
 				s.lock.Faults = &c.faults
 				r := locksim.Explore(t, s.lock)

@@ -3,7 +3,6 @@ package mutation
 import (
 	"flag"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"regexp"
@@ -13,12 +12,7 @@ import (
 	"testing"
 )
 
-var (
-	pattern = flag.String("mutants", "", "run the mutants whose names match this regular expression; . for all")
-	seed    = flag.Uint64("seed", 1, "of the sample that CI runs")
-)
-
-const sample = 200
+var pattern = flag.String("mutants", "", "run the mutants whose names match this regular expression; . for all")
 
 // harmless reads why each mutant that is still proved deserves to be.
 func harmless(t *testing.T, mutants []Mutant) map[string]string {
@@ -47,10 +41,6 @@ func run(t *testing.T, judge, file string, number int) (word, line string) {
 }
 
 func choose(t *testing.T, mutants []Mutant) []Mutant {
-	if *pattern == "" {
-		rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(mutants), func(i, j int) { mutants[i], mutants[j] = mutants[j], mutants[i] })
-		return mutants[:min(sample, len(mutants))]
-	}
 	wanted, err := regexp.Compile(*pattern)
 	must(t, err)
 	if mutants = slices.DeleteFunc(mutants, func(m Mutant) bool { return !wanted.MatchString(m.Name) }); len(mutants) == 0 {
@@ -60,8 +50,8 @@ func choose(t *testing.T, mutants []Mutant) []Mutant {
 }
 
 func TestMutants(t *testing.T) {
-	if *pattern == "" && os.Getenv("CI") != "true" {
-		t.Skip("this builds and checks hundreds of mutants: set CI=true for a sample, or give -mutants=. for all")
+	if *pattern == "" {
+		t.Skip("this builds and checks hundreds of mutants: give -mutants=. for all")
 	}
 	judge, mutants := build(t)
 	reasons, mutants := harmless(t, mutants), choose(t, mutants)

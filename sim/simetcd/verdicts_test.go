@@ -3,7 +3,6 @@ package simetcd_test
 import (
 	"context"
 	"errors"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/locksim/locksim"
 	"github.com/locksim/locksim/internal/testkit/doctest"
+	"github.com/locksim/locksim/internal/testkit/effort"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/simetcd"
@@ -88,9 +88,7 @@ var conditions = []struct {
 }
 
 func TestVerdictsByFault(t *testing.T) {
-	if os.Getenv("CI") != "true" && !doctest.Updating() {
-		t.Skip("skipping the whole table of verdicts: it runs with CI=true")
-	}
+	effort.Long(t)
 	lock := properties{model.LeaseExclusion, model.NoDeadlock, model.Handover, model.OwnerRelease, model.RisingTokens,
 		model.ExclusiveAccess, model.NoStaleWrite, model.NoLostUpdate}
 	table := "| fault | mutex | election | election, unchecked |\n" + strings.Repeat("| --- ", 4) + "|\n"

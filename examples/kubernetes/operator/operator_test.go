@@ -3,7 +3,6 @@ package operator_test
 import (
 	"context"
 	"crypto/rand"
-	"os"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -15,6 +14,7 @@ import (
 	"github.com/locksim/locksim/examples/kubernetes"
 	"github.com/locksim/locksim/examples/kubernetes/operator"
 	"github.com/locksim/locksim/internal/testkit/child"
+	"github.com/locksim/locksim/internal/testkit/effort"
 	"github.com/locksim/locksim/internal/testkit/textcheck"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/simkube"
@@ -50,7 +50,7 @@ func election(options manager.Options) locksim.Leader {
 func TestManager(t *testing.T) {
 	leader := election(operator.Options())
 	leader.Window = *operator.Options().RetryPeriod
-	if os.Getenv("CI") != "true" { // every kind of fault takes much longer
+	if !effort.Release() { // every kind of fault takes much longer
 		leader.Faults = &sim.Faults{Crashes: 1}
 	}
 	locksim.Check(t, leader)

@@ -3,7 +3,6 @@ package etcdd
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"testing"
 	"time"
@@ -12,14 +11,12 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 
 	"github.com/locksim/locksim/internal/engine/wire"
+	"github.com/locksim/locksim/internal/testkit/effort"
 	"github.com/locksim/locksim/sim/simetcd/internal/message"
 )
 
 func TestRandomRequestsAgreeWithRealEtcd(t *testing.T) {
-	seeds, requests := uint64(1), 2000
-	if os.Getenv("CI") == "true" {
-		seeds, requests = 5, 4000
-	}
+	seeds, requests := effort.Size[uint64](1, 5), effort.Size(2000, 4000)
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			tw := newTwins(t)

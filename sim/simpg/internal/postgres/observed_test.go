@@ -92,7 +92,7 @@ func TestObserved(t *testing.T) {
 // The cases sleep in real time, and each needs a database of its own, so this runs only at full size.
 func TestObservedOnTheRealServer(t *testing.T) {
 	if size(0, 1) == 0 {
-		t.Skip("it takes half a minute: set CI=true")
+		t.Skip("it takes half a minute: set LOCKSIM_RELEASE=1")
 	}
 	server := realpg.Start(t)
 	eachCase(t, func(t *testing.T) driver { return attach(t, server.Database(t), seats) })

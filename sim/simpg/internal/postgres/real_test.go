@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/locksim/locksim/internal/testkit/effort"
 	"github.com/locksim/locksim/sim/simpg/internal/realpg"
 )
 
@@ -102,7 +102,7 @@ func (g *genuine) observe(who byte, _ string) []string { return []string{g.answe
 
 // size is that of a seeded test.
 func size(quick, full int) int {
-	if os.Getenv("CI") == "true" {
+	if effort.Release() {
 		return full
 	}
 	return quick
