@@ -67,27 +67,3 @@ func (p *Plan) Patience(turn time.Duration) time.Duration {
 	turns := min(time.Duration(w.Processes*w.Workers*w.Rounds+w.Budget.Total+2), most/turn)
 	return turns*turn + timeouts
 }
-
-// Boundary finds, to the millisecond, the least time from 0 to most at which past holds, given that it
-// does not at 0 and goes on holding once it does. It returns 0 if there is none. The guess is tried first.
-func Boundary(guess, most time.Duration, past func(time.Duration) bool) time.Duration {
-	const grain = time.Millisecond
-	guess = guess.Round(grain)
-	if past(guess+grain) && !past(guess) {
-		return guess + grain
-	}
-	low, high := time.Duration(0), max(grain, guess)
-	for ; !past(high); low, high = high, min(most, 4*high) {
-		if high >= most {
-			return 0
-		}
-	}
-	for high-low > grain {
-		if middle := ((low + high) / 2).Round(grain); past(middle) {
-			high = middle
-		} else {
-			low = middle
-		}
-	}
-	return high
-}

@@ -3,7 +3,6 @@
 package scenario
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,16 +30,6 @@ type Kind interface {
 type Bench struct {
 	*check.Session
 	Redis wire.Service
-}
-
-// Measure is InWorld for a measurement that can be done without. Code that is not deterministic spoils
-// it, and is left for the search to report.
-func (b Bench) Measure(cfg world.Config, f func(*world.World) error) error {
-	err := b.InWorld(cfg, nil, f)
-	if _, erratic := errors.AsType[*world.DivergenceError](err); erratic {
-		return nil
-	}
-	return err
 }
 
 // Plan is a scenario made ready to run.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/check"
+	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/world"
 	"github.com/locksim/locksim/internal/testkit/toy"
@@ -233,7 +234,7 @@ func TestATrialRefusesCodeThatFailsOnItsOwn(t *testing.T) {
 	} {
 		plan := planFor(1, job)
 		err := inSession(t, plan, func(s *check.Session) error {
-			return s.Trial(plan.World, func(world.Observed, world.Moment) {}, nil)
+			return s.Run(probe.Trial{World: plan.World})
 		})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %v, want one with %q", err, want)

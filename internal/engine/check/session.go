@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/world"
 )
@@ -45,6 +46,7 @@ var ErrNoOpinion = errors.New("no second opinion")
 
 // Session holds one scenario ready to run. Only one is open at a time in a program: Open waits.
 type Session struct {
+	*probe.Prober
 	Runtime *process.Runtime
 	Plan    *Plan
 	// Expiries gives the lives of the records that each place in the code has been seen to write.
@@ -68,6 +70,10 @@ func Open(t *testing.T, patient bool, prepare func(*Session) (*Plan, error)) (*S
 		return nil, err
 	}
 	s := &Session{Runtime: rt, prepare: prepare, Expiries: map[string][]time.Duration{}, tosses: world.Tosses{}}
+	s.Prober = probe.New(rt, func(w *world.World, usedServers uint32) {
+		s.used |= usedServers
+		s.noteExpiries(w)
+	})
 	if err := s.Adapt(func() error { return nil }); err != nil {
 		s.Close()
 		return nil, err
@@ -93,6 +99,7 @@ func (s *Session) Adapt(f func() error) (err error) {
 		if !errors.Is(err, process.ErrLearned) {
 			return err
 		}
+		s.Forget()
 		s.Plan, s.readsClock = nil, s.readsClock || errors.Is(err, world.ErrReadsClock)
 		if first, ok := errors.AsType[*world.FirstUseError](err); ok {
 			s.used |= 1 << first.Server

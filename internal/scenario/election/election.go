@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/world"
 	"github.com/locksim/locksim/internal/scenario"
@@ -80,11 +81,11 @@ func (e Election) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan
 	if err != nil {
 		return nil, err
 	}
-	absence, err := timeToReplace(b, *w)
+	absence, err := b.TimeToReplace(*w, 0, func(o world.Observed) bool { return o.Kind == world.Asked && o.Note == askFire })
 	if err != nil {
 		return nil, err
 	}
-	t.setLengths(p, append(b.LearnedExpiries(), absence, kept)...)
+	t.setLengths(p, append(b.LearnedExpiries(), absence.After, kept)...)
 	return p, nil
 }
 
@@ -118,7 +119,7 @@ func (t timetable) setLengths(p *scenario.Plan, learned ...time.Duration) {
 func rehearse(b scenario.Bench, cfg world.Config, t timetable) (kept time.Duration, err error) {
 	fired, failure := false, ""
 	since := make([]map[string]time.Duration, len(cfg.Servers))
-	err = b.Trial(cfg, func(o world.Observed, m world.Moment) {
+	err = b.Run(probe.Trial{World: cfg, Observe: func(o world.Observed, m world.Moment) {
 		if o.Kind == world.Ran {
 			present := map[string]time.Duration{}
 			for _, e := range m.Entries(o.Server) {
@@ -137,37 +138,11 @@ func rehearse(b scenario.Bench, cfg world.Config, t timetable) (kept time.Durati
 		if o.Kind == world.Noted {
 			failure = ": Tick returns the error " + o.Text
 		}
-	}, nil)
+	}})
 	if err == nil && !fired {
 		return 0, fmt.Errorf("the election never fires, in %d ticks with no fault%s", t.ticks, failure)
 	}
 	return kept, err
-}
-
-// timeToReplace measures how long the others take to fire once the first process to do so has gone
-// quiet and crashed. It is 0 if they never do.
-func timeToReplace(b scenario.Bench, cfg world.Config) (absence time.Duration, err error) {
-	cfg.Budget = world.Budget{Most: world.Tally{world.Crash: 1}, Total: 1}
-	leader, crashed := int8(-1), time.Duration(-1)
-	err = b.Trial(cfg, func(o world.Observed, _ world.Moment) {
-		switch fires := o.Kind == world.Asked && o.Note == askFire; {
-		case o.Kind == world.Crashed:
-			crashed = o.At
-		case fires && leader < 0:
-			leader = o.Process
-		case fires && crashed >= 0 && absence == 0:
-			absence = o.At - crashed
-		}
-	}, func(_ world.Moment, choices []world.Choice) int {
-		if choices[0].Move != world.Wait {
-			return -1
-		}
-		return slices.IndexFunc(choices, func(c world.Choice) bool { return c.Costs() && c.Process == leader })
-	})
-	if errors.Is(err, process.ErrLearned) { // what else goes wrong after a crash is for the search to tell
-		return 0, err
-	}
-	return absence, nil
 }
 
 // calendar numbers the ticks.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/world"
 	"github.com/locksim/locksim/internal/scenario"
@@ -38,7 +39,7 @@ func alone(cfg world.Config, blind bool) world.Config {
 
 func runAlone(b scenario.Bench, cfg world.Config) (*lone, error) {
 	o := new(lone)
-	err := b.Trial(alone(cfg, true), o.observe, nil)
+	err := b.Run(probe.Trial{World: alone(cfg, true), Observe: o.observe})
 	switch {
 	case o.refusal != "" && o.commands == 0:
 		return nil, fmt.Errorf("a lone Acquire fails: %s. %s", o.refusal, notSimulated)
@@ -99,27 +100,19 @@ func holdingTime(b scenario.Bench, cfg world.Config) (expiry time.Duration, err 
 	cfg = alone(cfg, true)
 	load := cfg.Workload.(workload)
 	expiry = load.ttl
-	err = b.Measure(cfg, func(w *world.World) error {
-		s := w.Start()
-		for !s.Over() && w.Monitor(s).(*monitor).jobs[0].phase <= acquiring {
-			choices, err := w.Choices(s, nil)
-			if err == nil {
-				_, err = w.Step(s, choices[0])
-			}
-			if err != nil {
-				return err
+	err = b.Measure(probe.Trial{World: cfg, Until: func(m world.Moment, _ world.Choice) bool {
+		if m.Monitor().(*monitor).jobs[0].phase <= acquiring {
+			return false
+		}
+		if !load.freeAfter(m, 0) {
+			expiry = probe.KeptOut(m, probe.Newcomer{Visit: load.visit(m, 0), GetsIn: gotIn}, load.ttl, scenario.MaxDuration)
+		}
+		if expiry == 0 { // it may be the rival that counts the time, and takes over a record that has not changed
+			if a := m.Ask(world.Visit{Limit: load.patience}); gotIn(a) {
+				expiry = a.Took + time.Millisecond // as for a key, which lives through its last millisecond
 			}
 		}
-		return w.Look(s, func(m world.Moment) {
-			if !load.freeAfter(m, 0) {
-				expiry = scenario.Boundary(load.ttl, scenario.MaxDuration, func(d time.Duration) bool { return load.freeAfter(m, d) })
-			}
-			if expiry == 0 { // it may be the rival that counts the time, and takes over a record that has not changed
-				if a := m.Ask(world.Visit{Limit: load.patience}); gotIn(a) {
-					expiry = a.Took + time.Millisecond // as for a key, which lives through its last millisecond
-				}
-			}
-		})
-	})
+		return true
+	}})
 	return expiry, err
 }

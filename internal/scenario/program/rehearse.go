@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/check"
+	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/world"
 	"github.com/locksim/locksim/internal/scenario"
@@ -56,7 +57,7 @@ func (w *workload) runSetup(b scenario.Bench, start world.Config, clock time.Dur
 	cfg.Seed = ^cfg.Seed // or it would draw the same values as the first job
 	var failure error
 	left := start
-	err := b.Trial(cfg, func(o world.Observed, m world.Moment) {
+	err := b.Run(probe.Trial{World: cfg, Observe: func(o world.Observed, m world.Moment) {
 		switch {
 		case o.Kind == world.Noted && o.Note == noteFailed:
 			failure = fmt.Errorf("Program.Setup fails: %s", o.Text)
@@ -66,7 +67,7 @@ func (w *workload) runSetup(b scenario.Bench, start world.Config, clock time.Dur
 				left.Servers[i].Start = m.Server(int8(i))
 			}
 		}
-	}, nil)
+	}})
 	if failure == nil && err != nil && !errors.Is(err, process.ErrLearned) {
 		failure = fmt.Errorf("in Program.Setup: %w", err)
 	}
@@ -80,30 +81,21 @@ func (w *workload) runSetup(b scenario.Bench, start world.Config, clock time.Dur
 // returns the times for which such a job, if it stopped dead after one of its commands, would turn the next one away.
 func (w *workload) rehearse(b scenario.Bench, p *scenario.Plan) (waits []time.Duration, err error) {
 	cfg, _ := w.alone(p.World)
-	if err := b.Trial(cfg, func(world.Observed, world.Moment) {}, nil); err != nil {
+	if err := b.Run(probe.Trial{World: cfg}); err != nil {
 		return nil, err
 	}
 	cfg.Narrate = true
-	err = b.Measure(cfg, func(in *world.World) error {
-		s := in.Start()
-		if err := in.Look(s, w.checkStart); err != nil {
-			return err
+	const mostSteps = 30
+	steps, ranCommand := 0, false
+	err = b.Measure(probe.Trial{World: cfg, Until: func(m world.Moment, next world.Choice) bool {
+		if steps == 0 {
+			w.checkStart(m)
+		} else if ranCommand {
+			waits = append(waits, turnsAwayFor(m, cfg.Patience))
 		}
-		const mostSteps = 30
-		for step := 0; step < mostSteps && !s.Over(); step++ {
-			choices, err := in.Choices(s, nil)
-			if err == nil {
-				_, err = in.Step(s, choices[0])
-			}
-			if err == nil && choices[0].Move == world.Run && choices[0].Server != process.Outside {
-				err = in.Look(s, func(m world.Moment) { waits = append(waits, turnsAwayFor(m, cfg.Patience)) })
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+		steps, ranCommand = steps+1, next.Move == world.Run && next.Server != process.Outside
+		return steps > mostSteps
+	}})
 	return waits, err
 }
 
@@ -120,16 +112,16 @@ func (w *workload) checkStart(m world.Moment) {
 // It goes by what the job does before its first sleep, if that tells, and else by all that it does.
 func turnsAwayFor(m world.Moment, patience time.Duration) time.Duration {
 	for _, limit := range [...]time.Duration{0, patience} {
-		job := func(after time.Duration) world.Answer {
-			return m.Ask(world.Visit{Argument: runArgument, After: after, Limit: limit})
+		job := world.Visit{Argument: runArgument, Limit: limit}
+		now, unhindered := m.Ask(job), m.Ask(world.Visit{Argument: runArgument, Limit: limit, After: longestWait})
+		if now.Path == unhindered.Path {
+			continue
 		}
-		switch now, unhindered := job(0), job(longestWait); {
-		case now.Path == unhindered.Path:
-		case now.Took > unhindered.Took: // it waits, and any head start saves it a poll
-			return scenario.Boundary(usualLease, longestWait, func(d time.Duration) bool { return job(d).Path == unhindered.Path })
-		default:
-			return scenario.Boundary(usualLease, longestWait, func(d time.Duration) bool { return job(d).Path != now.Path })
+		getsIn := func(a world.Answer) bool { return a.Path != now.Path }
+		if now.Took > unhindered.Took { // it waits, and any head start saves it a poll
+			getsIn = func(a world.Answer) bool { return a.Path == unhindered.Path }
 		}
+		return probe.KeptOut(m, probe.Newcomer{Visit: job, GetsIn: getsIn}, usualLease, longestWait)
 	}
 	return 0
 }
