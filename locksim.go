@@ -54,7 +54,7 @@ func open(t *testing.T, s Scenario, options reporter.Options) *reporter.Session 
 	options.Subject, options.Progress = t.Name(), verdict.LogProgress(t)
 	session, err := reporter.Open(t, s.Internal(), options)
 	if err != nil {
-		t.Fatal("locksim:", err)
+		t.Fatal("locksim:", render.PrintableLines(err.Error()))
 	}
 	return session
 }
@@ -71,7 +71,7 @@ func explore(t *testing.T, session *reporter.Session) *report.Report {
 	}
 	r, err := session.Explore(ctx)
 	if err != nil {
-		t.Fatal("locksim:", err)
+		t.Fatal("locksim:", render.PrintableLines(err.Error()))
 	}
 	return r
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
@@ -47,9 +46,7 @@ func run(t *testing.T) int {
 	root.SetArgs(doubleDashes(os.Args[1:]))
 	err := root.ExecuteContext(ctx)
 	if err != nil {
-		for line := range strings.SplitSeq("locksim: "+err.Error(), "\n") {
-			fmt.Fprintln(os.Stderr, render.Printable(line))
-		}
+		fmt.Fprintln(os.Stderr, "locksim:", render.PrintableLines(err.Error()))
 	}
 	switch {
 	case ctx.Err() != nil:

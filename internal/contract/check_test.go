@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"net"
 	"os"
 	"path/filepath"
@@ -22,6 +23,7 @@ import (
 	"github.com/locksim/locksim/internal/testkit/textcheck"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
+	"github.com/locksim/locksim/sim/simsql"
 )
 
 // The child's lock is chosen by this variable, as a pull request would change it.
@@ -48,7 +50,7 @@ func TestSavedSchedules(t *testing.T) {
 		}
 		return output
 	}
-	output := run("broken", false)
+	output := run("broken", false, "LOCKSIM_SAVE=false")
 	textcheck.Has(t, output, `deletes B's lock +\S*lock_test.go:\d+`, "What to do: ", `LOCKSIM_SAVE=1 go test -run '\^TestSavedSchedules\$'`)
 	if written, _ := os.ReadDir(dir); len(written) > 0 {
 		t.Fatalf("a file was written unasked: %v", written)
@@ -66,6 +68,11 @@ func TestSavedSchedules(t *testing.T) {
 	textcheck.Has(t, output, "saved schedule .* fails", "deletes B's lock")
 	textcheck.Has(t, run("broken", false, "LOCKSIM_REPLAY="+path), "deletes B's lock")
 	textcheck.Has(t, run("mended", true, "LOCKSIM_REPLAY="+path), "--- SKIP", "aborted", "nothing is proved")
+	for _, name := range []string{"README.md", "readme.txt", "NOTES"} {
+		if err := os.WriteFile(filepath.Join(dir, filepath.Dir(path), name), []byte("These came from an outage.\n"), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
 	textcheck.Has(t, run("mended", true), "owner-release +proved")
 	textcheck.Has(t, run("rewritten", true), `no longer fits the code at step \d+ \(line \d+\), "A runs WATCH"`, "owner-release +proved")
 
@@ -74,6 +81,43 @@ func TestSavedSchedules(t *testing.T) {
 		t.Fatal(err)
 	}
 	textcheck.Has(t, run("mended", false), `owner-release-\w+.txt: line 10: "A begs" is not a step`)
+}
+
+func TestAVeryLongTestNameSavesAndReplays(t *testing.T) {
+	t.Run(strings.Repeat("très long/", 500)+strings.Repeat("x", 300), func(t *testing.T) {
+		if child.Inside() {
+			locksim.Check(t, version())
+			return
+		}
+		test := child.Test{Dir: t.TempDir(), Env: []string{"LOCKSIM_SAVE=true", versionVariable + "=broken"}}
+		first, _ := test.Run(t)
+		second, _ := test.Run(t)
+		textcheck.Has(t, first+second, "Saved testdata", "the saved schedule .* fails")
+	})
+}
+
+func TestEscapeCodesInErrorsAreShownAsText(t *testing.T) {
+	const code = "\x1b]0;title\a\x1b[2J"
+	fail := func(context.Context, *sim.Process, string, time.Duration) (*model.Lease, error) {
+		return nil, errors.New(code)
+	}
+	for name, lock := range map[string]locksim.Lock{
+		"error":  {Acquire: fail},
+		"schema": {Acquire: fail, Database: simsql.MySQL("CREATE TABLE '" + code + "' nonsense")},
+		"panic":  {Acquire: func(context.Context, *sim.Process, string, time.Duration) (*model.Lease, error) { panic(code) }},
+		"query": {Database: simsql.MySQL(""), Acquire: func(ctx context.Context, p *sim.Process, _ string, _ time.Duration) (*model.Lease, error) {
+			_, err := p.SQL().ExecContext(ctx, "CALL `"+code+"`()")
+			return nil, err
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if child.Inside() {
+				locksim.Check(t, lock)
+			} else if output, _ := (child.Test{}).Run(t); strings.ContainsAny(output, "\x1b\a") || !strings.Contains(output, `\x1b[2J`) {
+				t.Errorf("the output is %q", output)
+			}
+		})
+	}
 }
 
 func TestAdviceForALockWithoutToken(t *testing.T) {

@@ -3,8 +3,7 @@ package table
 import (
 	"bytes"
 
-	"github.com/google/renameio/v2/maybe"
-
+	"github.com/locksim/locksim/internal/output/atomicfile"
 	"github.com/locksim/locksim/internal/output/page"
 )
 
@@ -18,5 +17,5 @@ func SavePage(path string, rows []Row) error {
 	if err := page.Write(&html, list); err != nil {
 		return err
 	}
-	return maybe.WriteFile(path, html.Bytes(), 0o666)
+	return atomicfile.Write(path, html.Bytes())
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/locksim/locksim"
 	"github.com/locksim/locksim/internal/output/reporter"
@@ -29,8 +30,21 @@ type pair struct {
 	scenario func(bug bool) locksim.Scenario
 }
 
+// checkPairs searches for only the first two bugs, unless this is a release. It always replays the released schedules.
 func checkPairs(t *testing.T, pairs []pair) {
-	for _, c := range pairs[:effort.Size(min(2, len(pairs)), len(pairs))] {
+	released, err := txtar.ParseFile("testdata/format2.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, c := range pairs {
+		for _, file := range released.Files {
+			if file.Name == c.name+"/"+string(c.violates) {
+				t.Run(c.name+"/released", func(t *testing.T) { c.replay(t, string(file.Data)) })
+			}
+		}
+		if i >= 2 && !effort.Release() {
+			continue
+		}
 		t.Run(c.name+"/bug", func(t *testing.T) {
 			r := locksim.Explore(t, c.scenario(true))
 			if got := r.Verdict(c.violates); got != model.Violated {
@@ -38,14 +52,14 @@ func checkPairs(t *testing.T, pairs []pair) {
 			} else if *stories {
 				t.Log(r.Story(c.violates))
 			}
-			c.replay(t, r)
+			c.replay(t, c.schedule(t, r))
 		})
 		t.Run(c.name+"/repair", func(t *testing.T) { locksim.Check(t, c.scenario(false)) })
 	}
 }
 
-// replay makes sure that the story's schedule, saved and read again, shows the bug too.
-func (c pair) replay(t *testing.T, r *locksim.Report) {
+// schedule is the file that would be saved for the bug's story.
+func (c pair) schedule(t *testing.T, r *locksim.Report) (file string) {
 	var parsed struct {
 		Results []struct {
 			Property model.Property
@@ -56,12 +70,16 @@ func (c pair) replay(t *testing.T, r *locksim.Report) {
 	if err = errors.Join(err, json.Unmarshal(text, &parsed)); err != nil {
 		t.Fatal(err)
 	}
-	file := ""
 	for _, result := range parsed.Results {
 		if result.Property == c.violates {
 			file = result.Story.Schedule
 		}
 	}
+	return file
+}
+
+// replay makes sure that a saved schedule shows the bug.
+func (c pair) replay(t *testing.T, file string) {
 	saved, err := schedule.Parse(file)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, file)

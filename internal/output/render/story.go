@@ -113,3 +113,12 @@ func Printable(text string) string {
 	}
 	return b.String()
 }
+
+// PrintableLines is Printable for a message that may have several lines, such as an error with a stack.
+func PrintableLines(text string) string {
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(text), "\n")
+	for i, line := range lines {
+		lines[i] = Printable(line)
+	}
+	return strings.Join(lines, "\n")
+}

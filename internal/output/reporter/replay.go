@@ -42,17 +42,19 @@ func (s *Session) Replay(saved *schedule.Schedule) (p *Position, err error) {
 		} else if err != nil {
 			return err
 		}
-		p = t.position(saved.Property)
+		t.scripts = saved.Scripts
+		if p = t.position(saved.Property); slices.Contains(p.Violated, saved.Property) {
+			return nil // the steps that fit have already shown what the file is about
+		}
 		return err
 	})
 	return p, err
 }
 
-// configFor gives a schedule the meanings of its format, and its faults their lengths, whatever the code now teaches.
+// configFor gives a schedule its seed and its scripts, and its faults their lengths, whatever the code now teaches.
 func (s *Session) configFor(saved *schedule.Schedule) world.Config {
 	cfg := s.engine.Config(world.Reductions{}, saved.Variant)
-	cfg.Seed, cfg.Format1, cfg.Forgetful = saved.Seed, saved.Format1, cfg.Forgetful && !saved.Format1
-	cfg.ExactDeadlines = saved.Format1
+	cfg.Seed, cfg.Forgetful = saved.Seed, cfg.Forgetful && saved.Scripts != schedule.ScriptsKept
 	cfg.Lengths = slices.Compact(slices.Sorted(slices.Values(slices.Concat(cfg.Lengths, saved.Lengths()))))
 	return cfg
 }

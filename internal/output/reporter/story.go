@@ -52,7 +52,7 @@ func (t *telling) story(flag world.Flags) *report.Story {
 	}
 	story.Schedule = (&schedule.Schedule{
 		Subject: t.options.Subject, Property: story.Property, Processes: t.cfg.Processes, Work: time.Duration(t.plan.Bounds.Work),
-		Faults: scenario.FormatFaults(t.scenario.Faults), Seed: t.cfg.Seed, Variant: t.cfg.Variant, Format1: t.cfg.Format1, Steps: t.steps[:steps],
+		Faults: scenario.FormatFaults(t.scenario.Faults), Seed: t.cfg.Seed, Variant: t.cfg.Variant, Scripts: t.scripts, Steps: t.steps[:steps],
 	}).String()
 	return story
 }

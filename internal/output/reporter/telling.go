@@ -20,6 +20,7 @@ type telling struct {
 	recorder scenario.Recorder
 
 	cfg     world.Config
+	scripts string // as in the schedule that is replayed
 	path    search.Path
 	steps   []schedule.Step
 	lines   []line

@@ -2,15 +2,21 @@ package schedule
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/locksim/locksim/internal/output/atomicfile"
 )
 
 // Load reads a schedule file.
 func Load(path string) (*Schedule, error) {
-	data, err := os.ReadFile(path)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
 	if err != nil {
 		return nil, err
 	}
@@ -26,5 +32,5 @@ func Save(path, text string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return maybe.WriteFile(path, []byte(text), 0o666)
+	return atomicfile.Write(path, []byte(text))
 }

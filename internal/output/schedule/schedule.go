@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,20 +19,33 @@ import (
 )
 
 // Version is that of the format. Every earlier one must stay readable.
-const Version = 2
+const Version = 3
 
 const magic = "locksim schedule"
+
+// maxBytes is enough for an hour of polling, and little enough to be read in a moment.
+const maxBytes = 4 << 20
+
+// ErrNoSchedule means that a file does not begin as a schedule does.
+var ErrNoSchedule = errors.New("is not the start of a schedule")
+
+// The values of Schedule.Scripts. With "", Redis begins without any Lua script, as a real server does.
+const (
+	ScriptsLoaded = "loaded" // Redis begins with every script, and a restart or a failover forgets them
+	ScriptsKept   = "kept"   // Redis always has every script
+)
 
 // Schedule is a list of steps, and what they were found in.
 type Schedule struct {
 	Subject   string
 	Property  model.Property // "" if it shows no violation
+	Pass      string         // the pass of the default check that found it; "" for the plain search
 	Processes int
 	Work      time.Duration
 	Faults    string // as scenario.ParseFaults reads them
 	Seed      uint64
 	Variant   process.Variant
-	Format1   bool // its steps have the meanings of that format
+	Scripts   string
 	Steps     []Step
 }
 
@@ -45,11 +59,7 @@ type Step struct {
 // String is the contents of the file.
 func (s *Schedule) String() string {
 	var b strings.Builder
-	if s.Format1 {
-		fmt.Fprintln(&b, magic, 1)
-	} else {
-		fmt.Fprintln(&b, magic, Version)
-	}
+	fmt.Fprintln(&b, magic, Version)
 	field := func(name, value string, set bool) {
 		if set {
 			fmt.Fprintf(&b, "%s: %s\n", name, oneLine(value))
@@ -57,11 +67,13 @@ func (s *Schedule) String() string {
 	}
 	field("subject", s.Subject, s.Subject != "")
 	field("property", string(s.Property), s.Property != "")
+	field("pass", s.Pass, s.Pass != "")
 	field("processes", strconv.Itoa(s.Processes), s.Processes != 0)
 	field("work", s.Work.String(), s.Work != 0)
 	field("faults", s.Faults, s.Faults != "")
 	field("seed", strconv.FormatUint(s.Seed, 10), true)
 	field("variant", formatVariant(s.Variant), s.Variant != process.Variant{})
+	field("scripts", s.Scripts, s.Scripts != "")
 	field("steps", strconv.Itoa(len(s.Steps)), true)
 	b.WriteByte('\n')
 	for _, step := range s.Steps {
@@ -76,8 +88,20 @@ func (s *Schedule) String() string {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// Same reports whether two labels differ only in letter case and spacing.
-func Same(a, b string) bool { return strings.EqualFold(oneLine(a), oneLine(b)) }
+// Same reports whether two labels differ only in letter case, spacing and how a length is written:
+// 60s, 1m and 1m0s are the same.
+func Same(a, b string) bool {
+	return slices.EqualFunc(strings.Fields(a), strings.Fields(b), func(a, b string) bool {
+		length := lengthOf(a)
+		return strings.EqualFold(a, b) || length > 0 && length == lengthOf(b)
+	})
+}
+
+// lengthOf is 0 for a word that is no duration.
+func lengthOf(word string) time.Duration {
+	length, _ := time.ParseDuration(strings.ToLower(word))
+	return length
+}
 
 var (
 	comment = regexp.MustCompile(`(^|\s)#.*`)
@@ -88,8 +112,8 @@ var (
 // Lengths lists those that its faults last.
 func (s *Schedule) Lengths() (lengths []time.Duration) {
 	for _, step := range s.Steps {
-		for word := range strings.FieldsSeq(strings.ToLower(step.Label)) {
-			if length, err := time.ParseDuration(word); err == nil && length > 0 && length <= scenario.MaxDuration {
+		for word := range strings.FieldsSeq(step.Label) {
+			if length := lengthOf(word); length > 0 && length <= scenario.MaxDuration {
 				lengths = append(lengths, length)
 			}
 		}
@@ -109,29 +133,32 @@ func Parse(text string) (*Schedule, error) {
 		if err := p.line(line, number); err != nil {
 			return nil, fmt.Errorf("line %d: %w", number, err)
 		}
+		if len(text) > maxBytes { // only now, so that a large file of another kind is ErrNoSchedule
+			return nil, fmt.Errorf("line %d: the file is larger than %d MB, which is the limit for a schedule", number, maxBytes>>20)
+		}
 	}
 	switch {
-	case !p.begun:
-		return nil, fmt.Errorf("line 1: the file is empty, and should begin with %q", fmt.Sprint(magic, " ", Version))
+	case p.version == 0:
+		return nil, fmt.Errorf("line 1: the file is empty, which %w: that is %q", ErrNoSchedule, fmt.Sprint(magic, " ", Version))
 	case len(p.Steps) == 0:
 		return nil, fmt.Errorf("line %d: the file ends before its first step", number)
 	case p.promised >= 0 && p.promised != len(p.Steps):
 		return nil, fmt.Errorf("line %d: the file has %d steps, but its header says %d; if you edited it, correct or remove that line",
 			number, len(p.Steps), p.promised)
 	}
+	p.migrate(p.version)
 	return &p.Schedule, nil
 }
 
 type parser struct {
 	Schedule
-	begun    bool
+	version  int // 0 until the first line
 	promised int
 	given    map[string]bool
 }
 
 func (p *parser) line(line string, number int) error {
-	if !p.begun {
-		p.begun = true
+	if p.version == 0 {
 		return p.readVersion(line)
 	}
 	if step.MatchString(line) {
@@ -155,11 +182,11 @@ func (p *parser) readVersion(line string) error {
 	version, err := strconv.Atoi(number)
 	switch {
 	case !ok || err != nil || version < 1:
-		return fmt.Errorf("%.80q is not the start of a schedule, which is %q", line, fmt.Sprint(magic, " ", Version))
+		return fmt.Errorf("%.80q %w, which is %q", line, ErrNoSchedule, fmt.Sprint(magic, " ", Version))
 	case version > Version:
 		return fmt.Errorf("the format is version %d, but this locksim reads only up to %d: upgrade it", version, Version)
 	}
-	p.Format1 = version == 1
+	p.version = version
 	return nil
 }
 
@@ -175,10 +202,14 @@ func (p *parser) field(name, value string) (err error) {
 	case "subject":
 		p.Subject = value
 	case "property":
-		if p.Property = model.Property(strings.ToLower(value)); p.Property.Rule() == "" && p.Format1 {
-			err = errors.New("there is no such property")
-		} else if p.Property.Rule() == "" { // one of the user's own
+		if p.Property = model.Property(strings.ToLower(value)); p.Property.Rule() == "" { // one of the user's own
 			p.Property = model.Property(value)
+		}
+	case "pass":
+		p.Pass = strings.ToLower(value)
+	case "scripts":
+		if p.Scripts = strings.ToLower(value); p.Scripts != ScriptsLoaded && p.Scripts != ScriptsKept {
+			err = fmt.Errorf("it must be %q or %q", ScriptsLoaded, ScriptsKept)
 		}
 	case "processes":
 		p.Processes = count(scenario.MaxProcesses)
@@ -198,7 +229,7 @@ func (p *parser) field(name, value string) (err error) {
 			err = errors.New("it must be a whole number")
 		}
 	default:
-		return fmt.Errorf("%.80q is not a field: those are subject, property, processes, work, faults, seed, variant and steps", name)
+		return fmt.Errorf("%.80q is not a field: those are subject, property, pass, processes, work, faults, seed, variant, scripts and steps", name)
 	}
 	if err != nil {
 		return fmt.Errorf("%s is %.80q: %w", name, value, err)

@@ -1,6 +1,7 @@
 package schedule_test
 
 import (
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -13,7 +14,7 @@ import (
 	"github.com/locksim/locksim/model"
 )
 
-const sample = `locksim schedule 2
+const sample = `locksim schedule 3
 subject: buggy/lock
 property: no-deadlock
 processes: 2
@@ -89,11 +90,11 @@ func TestFormsThatEditorsAndPeopleWrite(t *testing.T) {
 func TestDamageNamesItsLine(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{sample, "", "line 1: the file is empty"},
-		{"locksim schedule 2", "hello", `line 1: "hello" is not the start of a schedule`},
-		{"schedule 2", "schedule 0", "line 1: "},
-		{"schedule 2", "schedule 3", "line 1: the format is version 3"},
+		{"locksim schedule 3", "hello", `line 1: "hello" is not the start of a schedule`},
+		{"schedule 3", "schedule 0", "line 1: "},
+		{"schedule 3", "schedule 4", "line 1: the format is version 4"},
 		{"subject", "topic", `line 2: "topic" is not a field`},
-		{"2\nsubject: buggy/lock\nproperty: no-deadlock", "1\nsubject: buggy/lock\nproperty: no-livelock", `line 3: property is "no-livelock"`},
+		{"seed: 7", "scripts: some", `line 7: scripts is "some"`},
 		{"seed: 7", "variant: sideways", `line 7: variant is "sideways"`},
 		{"processes: 2", "processes: 99", `line 4: processes is "99"`},
 		{"3s", "3", `line 5: work is "3"`},
@@ -137,5 +138,30 @@ func TestReplayCommandSurvivesAShell(t *testing.T) {
 		if got := schedule.ReplayCommand(path); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestPassAndScriptsAreKept(t *testing.T) {
+	s := parse(t, parse(t, "locksim schedule 3\nPass: Outage\nScripts: Loaded\nA begins").String())
+	if s.Pass != "outage" || s.Scripts != schedule.ScriptsLoaded {
+		t.Errorf("read as %+v", s)
+	}
+}
+
+func TestALengthMayBeWrittenInAnyUnit(t *testing.T) {
+	for label, want := range map[string]bool{"A pauses 60s": true, "a PAUSES 1M": true, "A pauses 60000ms": true, "A pauses 61s": false, "B pauses 1m": false} {
+		if got := schedule.Same("A pauses 1m0s", label); got != want {
+			t.Errorf("for %q, Same is %v", label, got)
+		}
+	}
+}
+
+func TestAHugeFileIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "huge.txt")
+	if err := errors.Join(schedule.Save(path, sample), os.Truncate(path, 100<<20)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := schedule.Load(path); err == nil || !strings.Contains(err.Error(), "larger than 4 MB") {
+		t.Errorf("the error is %v", err)
 	}
 }

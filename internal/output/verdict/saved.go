@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -21,19 +23,31 @@ import (
 
 // The environment variables that Check reads.
 const (
-	SaveVariable   = "LOCKSIM_SAVE"   // 1: save the schedules of a failure
+	SaveVariable   = "LOCKSIM_SAVE"   // 1 or true: save the schedules of a failure
 	ReplayVariable = "LOCKSIM_REPLAY" // a file: run that schedule, and nothing else
 )
 
 var unportable = regexp.MustCompile(`[^\pL\pN_.,=+#-]|^\.|\.$`)
 
+// These are the longest name that file systems take, and a path that is short enough for them all.
+const longestName, longestPath = 255, 800
+
 // directory is where a test's schedules are kept. No name can lead out of it.
 func directory(t *testing.T) string {
-	parts := []string{"testdata", "locksim"}
-	for part := range strings.SplitSeq(t.Name(), "/") {
-		parts = append(parts, unportable.ReplaceAllString(part, "_"))
+	parts := strings.Split(t.Name(), "/")
+	for i, part := range parts {
+		parts[i] = unportable.ReplaceAllString(part, "_")
 	}
-	return filepath.Join(parts...)
+	if len(t.Name()) > longestPath || slices.ContainsFunc(parts, func(part string) bool { return len(part) > longestName }) {
+		parts = []string{hashedName(t.Name(), t.Name())}
+	}
+	return filepath.Join("testdata", "locksim", filepath.Join(parts...))
+}
+
+// hashedName is a short file name: the start of the title, and a hash of the contents.
+func hashedName(title, contents string) string {
+	sum := sha256.Sum256([]byte(contents))
+	return fmt.Sprintf("%.50s-%x", unportable.ReplaceAllString(title, "_"), sum[:4])
 }
 
 // ReplaySaved replays the test's saved schedules, or only the given file if that is not "". It
@@ -60,9 +74,18 @@ func ReplaySaved(t *testing.T, session *reporter.Session, only string) bool {
 	return passed
 }
 
+// namedAsSchedule tells a schedule whose first line is damaged from a README or another file beside it.
+func namedAsSchedule(path string) bool {
+	name := strings.ToLower(filepath.Base(path))
+	return strings.HasSuffix(name, ".txt") && !strings.HasPrefix(name, "readme")
+}
+
 func replay(t *testing.T, session *reporter.Session, path string, aloud bool) (passed bool) {
 	t.Helper()
 	saved, err := schedule.Load(path)
+	if errors.Is(err, schedule.ErrNoSchedule) && !aloud && !namedAsSchedule(path) {
+		return true
+	}
 	if err != nil {
 		t.Error("locksim:", err)
 		return false
@@ -76,9 +99,9 @@ func replay(t *testing.T, session *reporter.Session, path string, aloud bool) (p
 		saveStory(t, position.Violation)
 		return false
 	case errors.As(err, &misfit), errors.As(err, &divergence):
-		t.Logf("locksim: %s: %v", path, err)
+		t.Logf("locksim: %s: %s", path, render.PrintableLines(err.Error()))
 	case err != nil:
-		t.Errorf("locksim: %s: %v", path, err)
+		t.Errorf("locksim: %s: %s", path, render.PrintableLines(err.Error()))
 		return false
 	case aloud:
 		t.Logf("locksim: %s violates nothing that is required\n\n%s", path, render.Steps(position.Story.Steps))
@@ -93,10 +116,9 @@ func howToReplay(t *testing.T, stories []*report.Story) string {
 	paths := make([]string, len(stories))
 	for i, story := range stories {
 		// The name follows from the contents, so that saving never replaces another schedule.
-		sum := sha256.Sum256([]byte(story.Schedule))
-		paths[i] = filepath.Join(directory(t), fmt.Sprintf("%s-%x.txt", unportable.ReplaceAllString(cmp.Or(string(story.Property), "incident"), "_"), sum[:4]))
+		paths[i] = filepath.Join(directory(t), hashedName(cmp.Or(string(story.Property), "incident"), story.Schedule)+".txt")
 	}
-	if save := os.Getenv(SaveVariable); save == "" || save == "0" {
+	if save, _ := strconv.ParseBool(os.Getenv(SaveVariable)); !save {
 		fmt.Fprintf(&b, "Save as regression tests: %s=1 %s\n", SaveVariable, goTest(t))
 	} else {
 		for i, story := range stories {
