@@ -29,11 +29,8 @@ var borrowed = map[string]map[string]string{
 		"assert": ".", "getmetatable": ".", "setmetatable": "w.", "ipairs": ".", "pairs": ".", "next": ".",
 		"rawequal": ".", "rawget": ".", "rawset": "w.", "select": "n.", "type": ".", "unpack": ".n",
 	},
-	"string": {
-		"char": "n", "find": "ssn.", "gmatch": "s", "gfind": "s", "gsub": "sssn", "len": "s",
-		"match": "ssn", "reverse": "s", "sub": "sn",
-	},
-	"table": {"getn": ".", "maxn": "."},
+	"string": {"char": "n", "len": "s", "reverse": "s", "sub": "sn"},
+	"table":  {"getn": ".", "maxn": "."},
 	"math": {
 		"abs": "n", "acos": "n", "asin": "n", "atan": "n", "atan2": "n", "ceil": "n", "cos": "n", "cosh": "n",
 		"deg": "n", "exp": "n", "floor": "n", "fmod": "n", "frexp": "n", "ldexp": "n", "log": "n", "log10": "n",

@@ -10,28 +10,10 @@ import (
 )
 
 func (e *Engine) stringLibrary() *lua.LTable {
-	t := e.library("string", functions{
+	return e.library("string", functions{
 		"format": e.format, "rep": e.repeat, "byte": bytesOf, "upper": e.recase('a', 'A'), "lower": e.recase('A', 'a'),
+		"find": e.find, "match": e.match, "gmatch": e.gmatch, "gfind": e.gmatch, "gsub": e.gsub,
 	})
-	// gopher-lua's match returns no value where Lua's returns nil, which tonumber tells apart.
-	match := t.RawGetString("match").(*lua.LFunction)
-	borrowedMatch := match.GFunction
-	match.GFunction = func(l *lua.LState) int {
-		if n := borrowedMatch(l); n > 0 {
-			return n
-		}
-		return push(l, lua.LNil)
-	}
-	// Its find ignores where to start if the pattern is empty.
-	find := t.RawGetString("find").(*lua.LFunction)
-	borrowedFind := find.GFunction
-	find.GFunction = func(l *lua.LState) int {
-		if l.Get(2) == lua.LString("") && l.GetTop() > 2 {
-			e.refuse("string.find of an empty pattern from a position")
-		}
-		return borrowedFind(l)
-	}
-	return t
 }
 
 // recase is string.upper or string.lower, which know only ASCII letters.
