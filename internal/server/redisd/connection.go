@@ -67,6 +67,7 @@ func copyCommand(words [][]byte) wire.Command {
 }
 
 func (c *connection) handle(cmd wire.Command, out process.Outbox) {
+	sortArguments(cmd)
 	if reply, ok := c.answerLocally(cmd); ok {
 		out.Answer(AppendRESP(nil, reply))
 		return
