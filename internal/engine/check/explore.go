@@ -176,7 +176,7 @@ func (e *exploration) describeCutoff(cutoff search.Cutoff) string {
 	case search.OutOfWork:
 		return fmt.Sprintf("state limit: the search ran the code as often as %d states allow; raise Search.MaxStates, or else %s", e.maxStates(), e.advice())
 	case search.OutOfMemory:
-		return "state limit: the search outgrew its memory; " + e.advice()
+		return "state limit: the search outgrew its memory, 800 MB of states and their values; use smaller values, or else " + e.advice()
 	case search.GotStuck:
 		return "in one schedule a process never ends"
 	}

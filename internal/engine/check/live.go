@@ -29,9 +29,9 @@ func (onlooker) Row(*world.State, world.Row)              {}
 // liveConfig is for one run. Runs share the answers of their visitors, in a world that has no reductions
 // either, and that is renewed before it grows large.
 func (e *exploration) liveConfig() world.Config {
-	const mostWork = 20_000
+	const mostWork, mostBytes = 20_000, 100 << 20
 	cfg := e.Config(e.LiveReductions(), process.Variant{})
-	if e.visits != nil && (e.visits.Work() > mostWork || e.Erratic) {
+	if e.visits != nil && (e.visits.Work() > mostWork || e.visits.Held() > mostBytes || e.Erratic) {
 		e.closeVisits()
 	}
 	if e.visits == nil && !e.Erratic {

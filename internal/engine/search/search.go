@@ -6,7 +6,6 @@ import (
 	"context"
 	"iter"
 	"math/bits"
-	"runtime/metrics"
 	"slices"
 
 	"github.com/locksim/locksim/internal/engine/world"
@@ -86,8 +85,12 @@ const (
 	GotStuck    Cutoff = "stuck"
 )
 
-// maxHeap leaves room under 2 GB for as much garbage again.
-const maxHeap = 800 << 20
+const (
+	// maxBytes leaves room under 2 GB for as much garbage again.
+	maxBytes = 800 << 20
+	// About how many bytes a state takes in the set of those visited, and while a breadth-first search has yet to go on from it.
+	visitedBytes, queuedBytes = 26, 400
+)
 
 // meter enforces Limits.
 type meter struct {
@@ -97,7 +100,7 @@ type meter struct {
 	steps    int
 	workFrom int
 	workSeen int
-	heapFrom uint64
+	held     int // bytes, apart from the world and the visited states
 }
 
 func newMeter(ctx context.Context, w *world.World, limits Limits) *meter {
@@ -113,6 +116,8 @@ func (m *meter) check(states int) Cutoff {
 		return OutOfStates
 	case work-m.workFrom > m.Work:
 		return OutOfWork
+	case m.w.Held()+states*visitedBytes+m.held > maxBytes:
+		return OutOfMemory
 	case m.Enough != nil && m.Enough(states):
 		return HadEnough
 	case m.steps%interval != 1 && work-m.workSeen < interval:
@@ -125,19 +130,5 @@ func (m *meter) check(states int) Cutoff {
 	if m.ctx.Err() != nil {
 		return Cancelled
 	}
-	// What the rest of the program holds is not the search's to give up.
-	heap := liveHeap()
-	if m.steps == 1 {
-		m.heapFrom = heap
-	}
-	if heap > m.heapFrom+maxHeap {
-		return OutOfMemory
-	}
 	return ""
-}
-
-func liveHeap() uint64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
 }

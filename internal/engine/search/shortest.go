@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/locksim/locksim/internal/engine/world"
@@ -34,6 +35,7 @@ func Shortest(ctx context.Context, w *world.World, start *world.State, wanted wo
 	next := new(world.State)
 	for queue := []entry{{new(world.State).Set(start), -1}}; len(queue) > 0; queue = queue[1:] {
 		from := queue[0]
+		m.held = len(queue)*queuedBytes + cap(links)*int(reflect.TypeFor[link]().Size())
 		if cutoff := m.check(seen.count); cutoff != "" {
 			return wanted, cutoff, nil
 		}

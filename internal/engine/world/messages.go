@@ -15,8 +15,9 @@ type (
 
 // table numbers values by a key, from 0 in the order in which they turn up.
 type table[ID ~int32, T any] struct {
-	ids  map[string]ID
-	rows []T
+	ids   map[string]ID
+	rows  []T
+	bytes int // see World.Held
 }
 
 func (t *table[ID, T]) intern(key key.Builder, create func() T) ID {
@@ -29,6 +30,7 @@ func (t *table[ID, T]) intern(key key.Builder, create func() T) ID {
 		row := create()
 		id = ID(len(t.rows))
 		t.ids[text], t.rows = id, append(t.rows, row)
+		t.bytes += rowBytes + 3*len(text) // the key, the same contents in the row, and often a second key that the row keeps
 	}
 	return id
 }
@@ -74,6 +76,7 @@ func (m *messages) internSend(s process.Send) sendID {
 	for _, cmd := range s.Request.Commands {
 		m.key.Strings(cmd)
 	}
+	checkSize("a request", s.Source, len(m.key), maxMessageBytes)
 	return m.sends.intern(m.key, func() sendRow { return sendRow{Send: s, session: session} })
 }
 
@@ -85,5 +88,6 @@ func (m *messages) internReply(r wire.Reply) replyID {
 	for _, v := range r.Values {
 		v.AddTo(&m.key)
 	}
+	checkSize("a reply", "", len(m.key), maxMessageBytes)
 	return m.replies.intern(m.key, func() replyRow { return replyRow{r, session} })
 }

@@ -15,6 +15,7 @@ type serverRow struct {
 	wire.Server
 	timer    time.Duration
 	options  int
+	bytes    int // of its key
 	sessions []knownSession
 	stalled  bool
 	behind   bool
@@ -70,7 +71,7 @@ func (w *World) internServer(state wire.Server) serverID {
 	// The type keeps empty servers of two kinds apart.
 	w.key = append(append(w.key[:0], reflect.TypeOf(state).String()...), state.Key()...)
 	return w.serverStates.intern(w.key, func() serverRow {
-		row := serverRow{Server: state, timer: state.Timer(), options: len(state.Options())}
+		row := serverRow{Server: state, bytes: len(w.key), timer: state.Timer(), options: len(state.Options())}
 		row.stalled, row.behind = state.Lagging()
 		for _, s := range state.Sessions() {
 			row.sessions = append(row.sessions, knownSession{w.internSession(s.Session), s.Waiting})
@@ -136,6 +137,7 @@ func (w *World) apply(s *State, server int8, op wire.Op, argument int64) *server
 	}
 	w.work += serverWork
 	move := &serverMove{next: w.internServer(outcome.Next), wrote: outcome.Wrote, readClock: outcome.ReadClock}
+	checkSize("the data in "+w.serverName(server), "", w.serverStates.rows[move.next].bytes, maxServerBytes)
 	for _, r := range outcome.Replies {
 		move.replies = append(move.replies, w.internReply(r))
 	}
