@@ -21,7 +21,7 @@ func Callback(
 	withLock func(ctx context.Context, p *sim.Process, resource string, ttl time.Duration, job func(model.Lease)) error,
 ) func(ctx context.Context, p *sim.Process, resource string, ttl time.Duration) (*model.Lease, error) {
 	return func(ctx context.Context, p *sim.Process, resource string, ttl time.Duration) (*model.Lease, error) {
-		process := (*process.Process)(p)
+		inner := process.Of(p)
 		held, release, returned := make(chan model.Lease), make(chan struct{}), make(chan struct{})
 		var err error
 		job := func(lease model.Lease) {
@@ -29,12 +29,12 @@ func Callback(
 			case held <- lease:
 				<-release
 			case <-release:
-				process.Fail(errors.New("the lock given to Callback calls job more than once"))
+				inner.Fail(errors.New("the lock given to Callback calls job more than once"))
 			}
 		}
 		go func() {
 			defer close(returned)
-			process.Guard(func() { err = withLock(ctx, p, resource, ttl, job) })
+			inner.Guard(func() { err = withLock(ctx, p, resource, ttl, job) })
 		}()
 		select {
 		case <-returned:

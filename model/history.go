@@ -6,6 +6,7 @@ import (
 	"html"
 	"io"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/anishathalye/porcupine"
@@ -58,15 +59,26 @@ type LedgerOp struct {
 // ErrOutOfTime means that porcupine reached no answer.
 var ErrOutOfTime = errors.New("porcupine out of time")
 
+// maxOperationsTried bounds porcupine's search by a count, which is the same on every machine.
+const maxOperationsTried = 10_000_000
+
 // Holds has porcupine check LeaseExclusion or NoLostUpdate, the two properties that are defined by
-// linearizability. A timeout of 0 means none.
+// linearizability. It gives up once it has tried ten million operations, or after the timeout, unless that is 0.
 func (h History) Holds(p Property, timeout time.Duration) (bool, error) {
 	model, operations, err := h.linearization(p)
 	if err != nil {
 		return false, err
 	}
+	var tried atomic.Int64
+	step := model.Step
+	model.Step = func(state, input, output any) (bool, any) {
+		if tried.Add(1) > maxOperationsTried {
+			return false, state // so that the search runs out of orders to try
+		}
+		return step(state, input, output)
+	}
 	result := porcupine.CheckOperationsTimeout(model, operations, timeout)
-	if result == porcupine.Unknown {
+	if result == porcupine.Unknown || tried.Load() > maxOperationsTried {
 		return false, ErrOutOfTime
 	}
 	return result == porcupine.Ok, nil

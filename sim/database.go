@@ -9,11 +9,15 @@ import (
 
 // Service is a simulated server other than Redis and the SQL database. Get one from simkube.Leases or
 // simetcd.Server. It is opaque: its methods may change.
-type Service interface{ wire.Service }
+type Service interface{ service }
+
+type service interface{ wire.Service }
 
 // Database is a simulated SQL server. Get one from simsql.MySQL or simpg.Postgres. It is opaque: its
 // methods may change.
-type Database interface {
+type Database interface{ database }
+
+type database interface {
 	wire.Service
 	Open(p *process.Process, server int) *sql.DB
 }

@@ -20,9 +20,11 @@ import (
 )
 
 // Process is one instance of the program. It owns the clients that it hands out, and closes them.
-type Process process.Process
+type Process struct{ handle }
 
-func (p *Process) inner() *process.Process { return (*process.Process)(p) }
+type handle = process.Handle
+
+func (p *Process) inner() *process.Process { return process.Of(p) }
 
 // Name returns "A", "B", and so on. Code that never calls it is checked faster, because its
 // processes are interchangeable.

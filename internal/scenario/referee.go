@@ -4,14 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/locksim/locksim/internal/engine/check"
 	"github.com/locksim/locksim/internal/engine/world"
 	"github.com/locksim/locksim/model"
 )
-
-const porcupineTimeout = 10 * time.Second
 
 type referee struct {
 	plan     *Plan
@@ -33,7 +30,7 @@ func (p *Plan) SecondOpinion(history model.History, raised world.Flags) error {
 		if !slices.Contains(p.Properties, property) {
 			continue
 		}
-		holds, err := history.Holds(property, porcupineTimeout)
+		holds, err := history.Holds(property, 0)
 		if errors.Is(err, model.ErrOutOfTime) {
 			return fmt.Errorf("%w: %w", check.ErrNoOpinion, err)
 		} else if err != nil {

@@ -26,7 +26,7 @@ func Client(p *sim.Process) *clientv3.Client { return connection.Client(find(p, 
 func Config(p *sim.Process) clientv3.Config { return connection.Config(find(p, "Config")) }
 
 func find(p *sim.Process, function string) (*process.Process, int) {
-	inner := (*process.Process)(p)
+	inner := process.Of(p)
 	_, server := process.Server[etcdd.Service](inner, "simetcd."+function+" was called, but the scenario has no etcd: add simetcd.Server() to its Services")
 	return inner, server
 }

@@ -32,7 +32,7 @@ func Leases() sim.Service { return kube.Service{} }
 // Like net/http's, it has no timeout. A request whose reply is lost waits until its context ends, or
 // for the Timeout of the rest.Config or http.Client; with neither, it waits for ever.
 func Transport(p *sim.Process) http.RoundTripper {
-	inner := (*process.Process)(p)
+	inner := process.Of(p)
 	_, server := process.Server[kube.Service](inner, "simkube.Transport was called, but the scenario has no API server: add simkube.Leases() to its Services")
 	return kube.Transport{Process: inner, Server: server}
 }

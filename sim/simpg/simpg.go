@@ -83,7 +83,7 @@ func (d *database) Open(p *process.Process, server int) *sql.DB {
 
 // Pool returns the process's pgxpool, which has pgx's defaults and up to 16 connections. The process closes it.
 func Pool(p *sim.Process) *pgxpool.Pool {
-	inner := (*process.Process)(p)
+	inner := process.Of(p)
 	d, server := process.Server[*database](inner, "simpg.Pool was called, but the scenario's Database is not simpg.Postgres(schema)")
 	return process.Client(inner, server, func() (*pgxpool.Pool, func()) {
 		config := d.config(inner, server)

@@ -27,7 +27,8 @@ type Process struct {
 	activity chan struct{} // nudges the controller when there may be output
 
 	mu          sync.Mutex // never held while blocked
-	job         int        // the last that was begun
+	public      hasHandle
+	job         int // the last that was begun
 	workers     []worker
 	running     int  // jobs that have not returned
 	tracing     bool // the lines behind sends are wanted

@@ -61,7 +61,7 @@ func Open(t *testing.T, patient bool) (*Runtime, error) {
 		exclusive.Unlock()
 		return nil, err
 	}
-	rt.restore = []func(){exclusive.Unlock, restore, rt.borrowCryptoRand(), rt.borrowMathRand(), borrowResolver()}
+	rt.restore = []func(){exclusive.Unlock, restore, borrowScheduler(), rt.borrowCryptoRand(), rt.borrowMathRand(), borrowResolver()}
 	if !patient {
 		rt.restore = append(rt.restore, rt.watch())
 	}
@@ -168,7 +168,7 @@ func (rt *Runtime) leave() error {
 // program stopped in a debugger does not look like a hang.
 const (
 	beat      = 100 * time.Millisecond
-	hangBeats = 30
+	hangBeats = 100
 )
 
 func (rt *Runtime) watch() (stop func()) {

@@ -173,7 +173,7 @@ func (c calendar) name(tick int64) string {
 func (c calendar) run(tick Tick) func(context.Context, *process.Process, process.Job) {
 	return func(ctx context.Context, p *process.Process, job process.Job) {
 		fire := func(t time.Time) { p.Ask(process.Note{Kind: askFire, Value: c.number(t), Text: "fire"}) }
-		if err := tick(p.Cancellable(ctx), (*sim.Process)(p), c.time(int64(job.Round)), fire); err != nil {
+		if err := tick(p.Cancellable(ctx), process.Public[sim.Process](p), c.time(int64(job.Round)), fire); err != nil {
 			n := process.Note{Kind: noteFailed}
 			if p.Narrating() {
 				n.Text = err.Error()

@@ -129,7 +129,7 @@ func (l Leader) run(ctx context.Context, p *process.Process, job process.Job) {
 	}
 	for ctx.Err() == nil {
 		running, stop := context.WithCancel(p.Cancellable(ctx))
-		err := l.Run(running, (*sim.Process)(p), lead)
+		err := l.Run(running, process.Public[sim.Process](p), lead)
 		stop()
 		note := process.Note{Kind: noteReturned}
 		if err != nil && p.Narrating() {

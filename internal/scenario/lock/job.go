@@ -99,7 +99,7 @@ func (j *job) acquire(ctx context.Context) (*model.Lease, context.CancelFunc, er
 		// The extra nanosecond keeps it from tying with a ticker that started at the same time.
 		ctx, stop = context.WithTimeout(ctx, j.Deadline+1)
 	}
-	lease, err := j.Acquire(ctx, (*sim.Process)(j.p), Resource, j.TTL)
+	lease, err := j.Acquire(ctx, process.Public[sim.Process](j.p), Resource, j.TTL)
 	return lease, stop, err
 }
 

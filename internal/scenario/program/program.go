@@ -126,10 +126,10 @@ func advice(_ model.Property, faults world.Tally) string {
 func (w *workload) run(ctx context.Context, p *process.Process, job process.Job) {
 	if job.Visitor && job.Argument != runArgument {
 		rule, effects := w.Invariants[job.Argument%scenario.MaxProperties], w.effects.lists[job.Argument/scenario.MaxProperties]
-		p.Note(outcome(p, rule.Holds(ctx, (*sim.Process)(p), slices.Clone(effects)), noteHolds, noteBroken))
+		p.Note(outcome(p, rule.Holds(ctx, process.Public[sim.Process](p), slices.Clone(effects)), noteHolds, noteBroken))
 		return
 	}
-	p.Note(outcome(p, w.Run(p.Cancellable(ctx), (*sim.Process)(p)), noteSucceeded, noteFailed))
+	p.Note(outcome(p, w.Run(p.Cancellable(ctx), process.Public[sim.Process](p)), noteSucceeded, noteFailed))
 }
 
 func outcome(p *process.Process, err error, good, bad uint8) process.Note {
