@@ -34,12 +34,6 @@ const (
 	maxLength = 10_000
 )
 
-const (
-	noteFailed uint8 = iota + 1
-	foundEnd         // Value is the last tick that counts
-	askFire          // Value is the tick, counted from the epoch
-)
-
 func (e *Election) validate() error {
 	var missing, grain error
 	if e.Tick == nil {
@@ -77,15 +71,11 @@ func (e Election) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan
 		return nil, err
 	}
 	t.setLengths(p)
-	kept, err := rehearse(b, *w, t)
+	lengths, err := probe.Once(b.Prober, fmt.Sprint("election of ", w.Processes), func() ([]time.Duration, error) { return measure(b, *w, t.ticks) })
 	if err != nil {
 		return nil, err
 	}
-	absence, err := b.TimeToReplace(*w, 0, func(o world.Observed) bool { return o.Kind == world.Asked && o.Note == askFire })
-	if err != nil {
-		return nil, err
-	}
-	t.setLengths(p, append(b.LearnedExpiries(), absence.After, kept)...)
+	t.setLengths(p, slices.Concat(b.LearnedExpiries(), lengths)...)
 	return p, nil
 }
 
@@ -109,70 +99,14 @@ func (e Election) addNewYear(p *scenario.Plan, c calendar, ticks int) error {
 
 func (t timetable) setLengths(p *scenario.Plan, learned ...time.Duration) {
 	run := time.Duration(t.ticks) * t.period
-	p.SetLengths(run, []time.Duration{t.period / 2, scenario.JustPast(t.period), t.usualLongest()}, learned...)
+	p.SetLengths(run, []time.Duration{t.period / 2, scenario.JustPast(t.period), usualLongest(t.period)}, learned...)
 	// A tick may last the whole run, with every pause and the greatest skew.
 	p.World.Patience = run + time.Duration(p.World.Budget.Total+1)*max(4*t.period, p.Longest()+t.period/2) + 2*time.Minute
 }
 
-// rehearse makes sure that the election does something that the faults can get at. It returns the longest
-// time for which a record was kept before the code deleted it, which is an expiry in all but name.
-func rehearse(b scenario.Bench, cfg world.Config, t timetable) (kept time.Duration, err error) {
-	fired, failure := false, ""
-	since := make([]map[string]time.Duration, len(cfg.Servers))
-	err = b.Run(probe.Trial{World: cfg, Observe: func(o world.Observed, m world.Moment) {
-		if o.Kind == world.Ran {
-			present := map[string]time.Duration{}
-			for _, e := range m.Entries(o.Server) {
-				if id := cmp.Or(e.ID, e.Name); e.TTL == 0 {
-					present[id] = cmp.Or(since[o.Server][id], o.At)
-				}
-			}
-			for id, made := range since[o.Server] {
-				if _, stays := present[id]; !stays {
-					kept = max(kept, o.At-made)
-				}
-			}
-			since[o.Server] = present
-		}
-		fired = fired || o.Kind == world.Asked && o.Note == askFire
-		if o.Kind == world.Noted {
-			failure = ": Tick returns the error " + o.Text
-		}
-	}})
-	if err == nil && !fired {
-		return 0, fmt.Errorf("the election never fires, in %d ticks with no fault%s", t.ticks, failure)
-	}
-	return kept, err
-}
-
-// calendar numbers the ticks.
-type calendar struct {
-	epoch  time.Time
-	period time.Duration
-}
-
-func (c calendar) moved(by time.Duration) calendar { return calendar{c.epoch.Add(by), c.period} }
-
-func (c calendar) time(tick int64) time.Time { return c.epoch.Add(time.Duration(tick) * c.period) }
-
-// number is that of the last tick at or before t.
-func (c calendar) number(t time.Time) int64 {
-	return int64(t.Truncate(c.period).Sub(c.epoch) / c.period)
-}
-
-func (c calendar) name(tick int64) string {
-	layout := "15:04:05.999"
-	if c.period >= time.Hour {
-		layout = "Jan 2 15:04"
-	} else if c.period%time.Minute == 0 {
-		layout = "15:04"
-	}
-	return c.time(tick).Format(layout)
-}
-
 func (c calendar) run(tick Tick) func(context.Context, *process.Process, process.Job) {
 	return func(ctx context.Context, p *process.Process, job process.Job) {
-		fire := func(t time.Time) { p.Ask(process.Note{Kind: askFire, Value: c.number(t), Text: "fire"}) }
+		fire := func(t time.Time) { p.Ask(process.Note{Kind: noteFire, Value: c.number(t), Text: "fire"}) }
 		if err := tick(p.Cancellable(ctx), process.Public[sim.Process](p), c.time(int64(job.Round)), fire); err != nil {
 			n := process.Note{Kind: noteFailed}
 			if p.Narrating() {

@@ -8,6 +8,6 @@ import (
 
 func TestKeyCoversEveryField(t *testing.T) {
 	m := newMonitor(calendar{}, 2, 8)
-	m.raised = []int64{0}
-	keytest.Covers(t, m, func() string { return m.Key() }, "calendar", "closing")
+	m.alarms = []int64{0}
+	keytest.Covers(t, m, func() string { return m.Key() }, "calendar", "lastTwoFrom")
 }

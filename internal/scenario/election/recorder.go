@@ -22,20 +22,17 @@ type recorder struct {
 func (r *recorder) History() model.History { return model.History{} }
 
 func (r *recorder) Record(o world.Observed) scenario.Line {
-	switch o.Kind {
-	case world.Began:
-		return scenario.Line{Text: "tick " + r.name(int64(o.Round)), Begins: true}
-	case world.Skipped:
-		return scenario.Line{Text: "skips tick " + r.name(int64(o.Round))}
-	case world.Noted:
+	switch e := decode(o.Event).(type) {
+	case tickBegan:
+		return scenario.Line{Text: "tick " + r.name(e.tick), Begins: true}
+	case tickSkipped:
+		return scenario.Line{Text: "skips tick " + r.name(e.tick)}
+	case tickFailed:
 		return scenario.Line{Text: "Tick fails", Result: o.Text}
-	case world.Asked:
-		if o.Note != askFire {
-			break
-		}
-		r.alarms = append(r.alarms, r.name(o.Value)+" by "+process.Name(int(o.Process)))
-		return scenario.Line{Text: "fire " + r.name(o.Value), Result: "alarm raised", Milestone: true, Tag: tag(o.Value)}
-	case world.Found:
+	case alarmRaised:
+		r.alarms = append(r.alarms, r.name(e.tick)+" by "+process.Name(int(o.Process)))
+		return scenario.Line{Text: "fire " + r.name(e.tick), Result: "alarm raised", Milestone: true, Tag: tag(e.tick)}
+	case runEnded:
 		return scenario.Line{Text: "the run ends", Nobody: true}
 	}
 	return scenario.Line{}

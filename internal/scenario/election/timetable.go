@@ -39,7 +39,7 @@ func ceilDiv(a, b time.Duration) int16 {
 }
 
 // usualLongest is the longest fault that Takeover leaves room for. A longer one puts the end off.
-func (t timetable) usualLongest() time.Duration { return scenario.JustPast(3 * t.period) }
+func usualLongest(period time.Duration) time.Duration { return scenario.JustPast(3 * period) }
 
 // lead is how many ticks a clock with this skew is ahead at its first.
 func (t timetable) lead(skew time.Duration) int16 { return ceilDiv(skew-tickDelay, t.period) }
@@ -82,7 +82,7 @@ func (t timetable) lastTick(m world.Moment) int16 {
 	for i := range t.processes {
 		lead = max(lead, t.lead(m.Process(i).Skew))
 	}
-	return int16(t.ticks-1) + lead + m.Monitor().(*monitor).overtime
+	return int16(t.ticks-1) + lead + m.Monitor().(*monitor).extraTicks
 }
 
 func (t timetable) Stage(m world.Moment) world.Stage {
@@ -99,12 +99,12 @@ func (t timetable) Stage(m world.Moment) world.Stage {
 // Inspect gives a late request that changes something the number of ticks by which it outlasted the faults.
 func (t timetable) Inspect(m world.Moment, c world.Change) world.Event {
 	if late := m.Now() - t.FaultsEnd(); c.Kind == world.Ran && !c.Heard && late > 0 && !m.Format1() && m.Altered(c) {
-		c.Value = min(int64(ceilDiv(late, t.period)), int64(t.ticks-t.faulty))
+		c.Note, c.Value = noteLateWrite, min(int64(ceilDiv(late, t.period)), int64(t.ticks-t.faulty))
 	}
 	return c.Event
 }
 
 func (timetable) AfterStep(world.Moment) {}
 func (t timetable) Finish(m world.Moment, _ bool) {
-	m.Tell(world.Job{}, foundEnd, int64(t.lastTick(m)), "")
+	m.Tell(world.Job{}, noteRunEnded, int64(t.lastTick(m)), "")
 }

@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
+	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/world"
 	"github.com/locksim/locksim/internal/scenario"
@@ -24,15 +26,6 @@ type Leader struct {
 func DefaultFaults() *sim.Faults {
 	return &sim.Faults{Crashes: 1, Pauses: 1, LostReplies: 1, LateRequests: 1, FailedCalls: 1, Partitions: 1, Cancels: 1, Total: 1}
 }
-
-// What a process tells the monitor.
-const (
-	noteLeads uint8 = iota + 1
-	noteStops
-	noteReturned
-
-	noteVisitorLeads = world.Verdict
-)
 
 const (
 	restartDelay = time.Second
@@ -59,12 +52,12 @@ func (l Leader) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan, 
 	}
 	w := &p.World
 	w.Run, w.Workload, w.AllBegin = l.run, workload{}, true
-	seen, err := measure(b, *w, l.TTL == 0)
+	seen, err := probe.Once(b.Prober, fmt.Sprint("election of ", max(2, w.Processes)), func() (timing, error) { return measure(b, *w, l.TTL) })
 	if err != nil {
 		return nil, err
 	}
-	ttl := cmp.Or(l.TTL, seen.absence, unknownTTL).Round(process.Resolution)
-	if l.TTL == 0 && seen.absence == 0 {
+	ttl := seen.ttl
+	if seen.ttlGuessed {
 		p.Warnings = append(p.Warnings, "a dead leader was never replaced, so TTL could not be measured, and "+ttl.String()+" was taken")
 	}
 	window := cmp.Or(l.Window, max(ttl/2, scenario.JustPast(max(seen.elected, seen.renewed)))).Round(process.Resolution)
@@ -74,17 +67,13 @@ func (l Leader) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan, 
 	usual := []time.Duration{ttl / 2, scenario.JustPast(ttl), scenario.JustPast(ttl + l.Grace)}
 	p.SetLengths(window+settle, usual, b.LearnedExpiries()...)
 	r := rules{ttl: ttl, grace: l.Grace, settle: settle, gap: 2 * restartDelay}
-	lives, err := rowLives(b, *w, ttl, seen.elected)
-	if err != nil {
-		return nil, err
-	}
-	r.rowLife = lives[0]
+	r.rowLife = seen.rowLives[0]
 	w.Monitor = newMonitor(r, w.Processes, window, p.Longest())
 	// Each process that joins late puts the end off again.
 	w.Patience = 2*(window+p.Longest()+ttl+settle+timeouts) + time.Duration(w.Processes)*settle
 	p.Bounds.TTL, p.Bounds.Grace, p.Bounds.Window = scenario.Duration(ttl), scenario.Duration(l.Grace), scenario.Duration(window)
 	p.Bounds.Settle = scenario.Duration(settle)
-	addVariants(p, r, window, lives)
+	addVariants(p, r, window, seen.rowLives)
 	p.Sightings, p.Advice = sightings(w.Processes), advice
 	p.Recorder = func(time.Duration) scenario.Recorder { return new(recorder) }
 	return p, nil
@@ -100,8 +89,8 @@ func addVariants(p *scenario.Plan, usual rules, window time.Duration, lives map[
 		r.rowLife = lives[cfg.Variant.Clock]
 		m := newMonitor(r, cfg.Processes, window, p.Longest())
 		if cfg.Monitor = m; cfg.Variant.Lasts > 0 {
-			m.left, m.gap = cfg.Variant.Lasts, r.settle
-			cfg.Budget, cfg.Patience = world.Budget{}, cfg.Patience+m.left
+			m.left.run, m.gap = cfg.Variant.Lasts, r.settle
+			cfg.Budget, cfg.Patience = world.Budget{}, cfg.Patience+m.left.run
 		}
 	}
 }

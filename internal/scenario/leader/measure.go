@@ -1,12 +1,14 @@
 package leader
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/check"
 	"github.com/locksim/locksim/internal/engine/probe"
+	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/world"
 	"github.com/locksim/locksim/internal/scenario"
 )
@@ -18,7 +20,11 @@ const trialLength = 2 * time.Hour
 type timing struct {
 	elected time.Duration // when the first process leads
 	renewed time.Duration // when it sends its first request after a wait; 0 if never
-	absence time.Duration // for how long nobody leads after it crashes; 0 if that never ends
+
+	ttl        time.Duration // for how long nobody leads after it crashes, unless the user has said
+	ttlGuessed bool          // nobody ever leads again, so the TTL is unknownTTL
+	// rowLives has the rowLife for each Variant.Clock, since a deadline may be cut to whole seconds.
+	rowLives map[time.Duration]time.Duration
 }
 
 func trialWorld(cfg world.Config, processes int) world.Config {
@@ -26,7 +32,7 @@ func trialWorld(cfg world.Config, processes int) world.Config {
 	return cfg
 }
 
-func leads(o world.Observed) bool { return o.Kind == world.Noted && o.Note == noteLeads }
+func leads(o world.Observed) bool { return decode(o.Event) == termBegan{o.Process} }
 
 // firstTerm begins every process at once, and follows them until the winner has renewed.
 func firstTerm(b scenario.Bench, cfg world.Config) (t timing, err error) {
@@ -55,37 +61,44 @@ func firstTerm(b scenario.Bench, cfg world.Config) (t timing, err error) {
 	return t, err
 }
 
-// measure crashes the leader once when it has just won and once when it has just renewed, and takes the longer absence.
-func measure(b scenario.Bench, cfg world.Config, absence bool) (timing, error) {
+// measure is given Leader.TTL, which may be 0.
+func measure(b scenario.Bench, cfg world.Config, ttl time.Duration) (timing, error) {
 	cfg = trialWorld(cfg, max(2, cfg.Processes))
 	t, err := firstTerm(b, cfg)
-	if err != nil || !absence {
+	if err == nil && ttl == 0 {
+		ttl, err = timeToReplace(b, cfg, t.renewed)
+	}
+	if err != nil {
 		return t, err
 	}
-	for _, at := range slices.Compact([]time.Duration{0, t.renewed}) {
-		r, err := b.TimeToReplace(cfg, at, leads)
-		switch {
-		case err != nil:
-			return t, err
-		case r.TooSlow:
-			return t, fmt.Errorf("the TTL cannot be measured, because a dead leader was not replaced within %d steps: "+
-				"set Leader.TTL to the time for which a dead leader keeps the others out", probe.MaxSteps)
-		case r.Replaced:
-			t.absence = max(t.absence, r.After, restartDelay)
-		}
-	}
-	return t, nil
-}
-
-// rowLives has the rowLife for each Variant.Clock, since a deadline may be cut to whole seconds.
-func rowLives(b scenario.Bench, cfg world.Config, ttl, elected time.Duration) (lives map[time.Duration]time.Duration, err error) {
-	lives = map[time.Duration]time.Duration{}
-	for _, cfg.Variant.Clock = range slices.Concat([]time.Duration{0}, check.OtherClocks[:]) {
-		if lives[cfg.Variant.Clock], err = rowLife(b, cfg, ttl, elected); err != nil || lives[0] == 0 {
+	t.ttl, t.ttlGuessed = cmp.Or(ttl, unknownTTL).Round(process.Resolution), ttl == 0
+	t.rowLives = map[time.Duration]time.Duration{}
+	for _, clock := range slices.Concat([]time.Duration{0}, check.OtherClocks[:]) {
+		cfg.Variant.Clock = clock
+		t.rowLives[clock], err = rowLife(b, cfg, t.ttl, t.elected)
+		if err != nil || t.rowLives[0] == 0 {
 			break
 		}
 	}
-	return lives, err
+	return t, err
+}
+
+// timeToReplace crashes the leader once when it has just won and once when it has just renewed, and returns the
+// longer time until another leads. It is 0 if none does.
+func timeToReplace(b scenario.Bench, cfg world.Config, renewed time.Duration) (longest time.Duration, err error) {
+	for _, at := range slices.Compact([]time.Duration{0, renewed}) {
+		r, err := b.TimeToReplace(cfg, at, leads)
+		switch {
+		case err != nil:
+			return 0, err
+		case r.TooSlow:
+			return 0, fmt.Errorf("the TTL cannot be measured, because a dead leader was not replaced within %d steps: "+
+				"set Leader.TTL to the time for which a dead leader keeps the others out", probe.MaxSteps)
+		case r.Replaced:
+			longest = max(longest, r.After, restartDelay)
+		}
+	}
+	return longest, nil
 }
 
 // rowLife measures for how long a process that has just won, and then stands still, keeps a newcomer from
@@ -94,7 +107,7 @@ func rowLives(b scenario.Bench, cfg world.Config, ttl, elected time.Duration) (l
 func rowLife(b scenario.Bench, cfg world.Config, ttl, elected time.Duration) (life time.Duration, err error) {
 	steps := 0
 	err = b.Measure(probe.Trial{World: trialWorld(cfg, 1), Until: func(m world.Moment, _ world.Choice) bool {
-		if steps++; m.Monitor().(*monitor).processes[0].terms == 0 {
+		if steps++; m.Monitor().(*monitor).candidates[0].terms == 0 {
 			return steps > probe.MaxSteps // it may need a rival to win
 		}
 		for server := range m.Servers() {

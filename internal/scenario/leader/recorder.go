@@ -17,19 +17,21 @@ type recorder struct{}
 func (*recorder) History() model.History { return model.History{} }
 
 func (*recorder) Record(o world.Observed) scenario.Line {
-	switch {
-	case o.Kind == world.Began:
+	switch decode(o.Event).(type) {
+	case joined:
 		return scenario.Line{Text: "starts", Begins: true}
-	case o.Kind == world.Noted && o.Note == noteLeads:
+	case termBegan:
 		return scenario.Line{Text: "leads"}
-	case o.Kind == world.Noted && o.Note == noteStops:
+	case termEnded:
 		return scenario.Line{Text: "stops leading"}
-	case o.Kind == world.Noted:
+	case runReturned:
 		return scenario.Line{Text: "Run returns", Result: o.Text}
-	case o.Kind == world.Found && o.Note == foundEnd:
+	case runEnded:
 		return scenario.Line{Text: "the run ends", Nobody: true}
-	case slices.ContainsFunc(o.Findings, func(f world.Finding) bool { return f.Text != "" }):
-		return scenario.Line{Text: "time passes", Nobody: true}
+	case timePassed:
+		if slices.ContainsFunc(o.Findings, func(f world.Finding) bool { return f.Text != "" }) {
+			return scenario.Line{Text: "time passes", Nobody: true}
+		}
 	}
 	return scenario.Line{}
 }
@@ -37,12 +39,12 @@ func (*recorder) Record(o world.Observed) scenario.Line {
 func (*recorder) Annotate(m world.Moment) scenario.Annotation {
 	a := scenario.Annotation{Store: "nobody leads"}
 	var names []string
-	for i, p := range m.Monitor().(*monitor).processes {
+	for i, p := range m.Monitor().(*monitor).candidates {
 		if p.terms > 0 {
 			a.Believes |= 1 << i
 			names = append(names, process.Name(i))
 		}
-		if p.terms > 0 && p.excuse == 0 {
+		if p.terms > 0 && p.excusedFor == 0 {
 			a.Holds |= 1 << i
 		}
 	}

@@ -2,47 +2,38 @@ package leader
 
 import "github.com/locksim/locksim/internal/engine/world"
 
-// What the workload tells the monitor.
-const (
-	foundEnd uint8 = iota
-	foundVacant
-)
-
-// workload has each process begin at some stop in the window, and run until the monitor's time is up.
-//
-// Followers that begin at those stops poll in step with the leader, and may all miss a moment at which
-// its lease has run out and it still leads. So a process may also hold back, and begin at such a moment.
+// workload has each process join during the window, or when the leader's lease expires, or not at all. The
+// processes then run until the monitor's time is up.
 type workload struct{}
 
-// Reductions has Focus, since the monitor judges only when time passes, and Shift, since it keeps
-// the window and the end as countdowns.
+// Reductions has Focus, since no checker asks when within an instant a process joined, and Shift, since the
+// monitor keeps countdowns and never the time.
 func (workload) Reductions() world.Reductions {
 	return world.Reductions{Symmetry: true, Focus: true, Merge: true, Shift: true, Polls: true}
 }
 
 func (workload) Stage(m world.Moment) world.Stage {
 	state := m.Monitor().(*monitor)
-	open := state.window >= 0
-	stage := world.Stage{Faults: open, Begins: open || state.lapsed, Lands: state.landing >= 0, Promotes: state.landing >= 0}
-	if state.left == 0 {
+	window, aftermath := state.left.window != closed, state.left.aftermath != closed
+	stage := world.Stage{Faults: window, Begins: window || state.expiry.now, Lands: aftermath, Promotes: aftermath}
+	if state.left.run == 0 {
 		stage.End = world.Now
 	}
 	return stage
 }
 
-// Inspect marks the requests that change a server: one that does so late puts the end off, and any may have renewed a row.
 func (workload) Inspect(m world.Moment, c world.Change) world.Event {
-	if c.Kind == world.Ran && (!c.Heard || m.Monitor().(*monitor).timesRow()) && m.Altered(c) {
-		c.Value = 1
+	if c.Kind == world.Ran && m.Altered(c) {
+		c.Note = noteChangedServer
 	}
 	return c.Event
 }
 
 // AfterStep lets a run go on for a little if it would end between two terms.
 func (workload) AfterStep(m world.Moment) {
-	if state := m.Monitor().(*monitor); state.left == 0 && !state.overtime && state.vacant() {
-		m.Tell(world.Job{}, foundVacant, 0, "")
+	if state := m.Monitor().(*monitor); state.left.run == 0 && !state.left.postponed && lacksLeader(state.candidates) {
+		m.Tell(world.Job{}, noteEndPostponed, 0, "")
 	}
 }
 
-func (workload) Finish(m world.Moment, _ bool) { m.Tell(world.Job{}, foundEnd, 0, "") }
+func (workload) Finish(m world.Moment, _ bool) { m.Tell(world.Job{}, noteRunEnded, 0, "") }

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/world"
 	"github.com/locksim/locksim/internal/scenario"
@@ -29,15 +30,6 @@ type Invariant struct {
 	Holds func(ctx context.Context, p *sim.Process, effects []string) error
 	AtEnd bool
 }
-
-// What a job, and a visitor, tell the monitor.
-const (
-	noteSucceeded uint8 = iota + 1
-	noteFailed
-
-	noteHolds  = world.Verdict
-	noteBroken = world.Verdict + 1
-)
 
 const (
 	usualLease  = 30 * time.Second // stands in for a TTL, where the code teaches no other
@@ -86,31 +78,29 @@ func (g Program) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan,
 		return nil, err
 	}
 	w := &p.World
-	load := &workload{Program: g, effects: newBook(), processes: w.Processes, workers: w.Workers, rounds: w.Rounds}
-	w.Run, w.Workload, w.Monitor, w.AllBegin = load.run, load, monitor{}, true
 	setTimes(p, nil)
-	if err := load.setUp(b, p); err != nil {
-		return nil, err
-	}
-	waits, err := load.rehearse(b, p)
+	seen, err := probe.Once(b.Prober, "program", func() (measured, error) { return g.measure(b, *w) })
 	if err != nil {
 		return nil, err
 	}
-	setTimes(p, waits, b.LearnedExpiries()...)
+	load := seen.workload
+	load.install(w)
+	seen.setup.install(p)
+	setTimes(p, seen.waits, b.LearnedExpiries()...)
 	p.Bounds.Rounds, p.Bounds.Servers, p.Lane = w.Rounds, max(1, s.Servers), "effects"
 	p.Sightings = []scenario.Sighting{
 		sawAction:  {What: "a job changed something", Warning: "no job ever had an effect, or changed anything on a server", Tests: s.Require},
 		sawSuccess: {What: "a job succeeded", Warning: "every job returned an error, in every schedule"},
 	}
 	p.Advice, p.Hang = advice, ". Give its context a timeout"
-	p.Recorder = func(time.Duration) scenario.Recorder { return &recorder{workload: load} }
+	p.Recorder = func(time.Duration) scenario.Recorder { return &recorder{effects: load.effects} }
 	return p, nil
 }
 
 // setTimes is given for how long a job that stops dead can turn the next away, where no server's timer shows that.
 func setTimes(p *scenario.Plan, waits []time.Duration, expiries ...time.Duration) {
 	p.SetLengths(longestWait, []time.Duration{usualLease / 2, scenario.JustPast(usualLease)}, slices.Concat(expiries, waits)...)
-	p.World.IdleJump = scenario.JustPast(slices.Max(append(waits, usualLease))).Round(process.Resolution)
+	p.World.IdleJump = scenario.JustPast(slices.Max(append([]time.Duration{usualLease}, waits...))).Round(process.Resolution)
 	p.World.Patience = p.Patience(max(p.World.IdleJump, p.Longest())).Round(time.Second)
 }
 
@@ -120,24 +110,4 @@ func advice(_ model.Property, faults world.Tally) string {
 	}
 	return "A fault can strike between any two steps, and no lock makes two steps one. Make the step that counts safe to repeat: " +
 		"give it a key by which its receiver drops repeats, or record it in the same transaction as its cause."
-}
-
-// run is the body of a job, or of a visitor.
-func (w *workload) run(ctx context.Context, p *process.Process, job process.Job) {
-	if job.Visitor && job.Argument != runArgument {
-		rule, effects := w.Invariants[job.Argument%scenario.MaxProperties], w.effects.lists[job.Argument/scenario.MaxProperties]
-		p.Note(outcome(p, rule.Holds(ctx, process.Public[sim.Process](p), slices.Clone(effects)), noteHolds, noteBroken))
-		return
-	}
-	p.Note(outcome(p, w.Run(p.Cancellable(ctx), process.Public[sim.Process](p)), noteSucceeded, noteFailed))
-}
-
-func outcome(p *process.Process, err error, good, bad uint8) process.Note {
-	switch {
-	case err == nil:
-		return process.Note{Kind: good}
-	case p.Narrating():
-		return process.Note{Kind: bad, Text: err.Error()}
-	}
-	return process.Note{Kind: bad}
 }

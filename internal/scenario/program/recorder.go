@@ -10,25 +10,25 @@ import (
 )
 
 // recorder turns the events of one schedule into lines for a story.
-type recorder struct{ *workload }
+type recorder struct{ effects *effectLists }
 
 // History is empty: the rules are the user's.
 func (*recorder) History() model.History { return model.History{} }
 
 func (*recorder) Record(o world.Observed) scenario.Line {
-	switch {
-	case o.Kind == world.Noted && o.Note == noteFailed:
+	switch decode(o.Event).(type) {
+	case jobFailed:
 		return scenario.Line{Text: "Run fails", Result: o.Text}
-	case o.Kind == world.Found && o.Note == foundEnd:
+	case runEnded:
 		return scenario.Line{Text: "every job has ended", Nobody: true}
-	case o.Kind == world.Found:
+	case ruleBroken:
 		return scenario.Line{Quote: cmp.Or(o.Text, "an error with no text")}
 	}
 	return scenario.Line{}
 }
 
 func (r *recorder) Annotate(m world.Moment) scenario.Annotation {
-	effects := r.effects.lists[m.Monitor().(monitor).effects]
+	effects := r.effects.get(m.Monitor().(monitor).effects)
 	if len(effects) == 0 {
 		return scenario.Annotation{Store: "no effects"}
 	}

@@ -1,0 +1,93 @@
+package leader
+
+import (
+	"time"
+
+	"github.com/locksim/locksim/internal/engine/wire"
+	"github.com/locksim/locksim/internal/engine/world"
+)
+
+// event is something that happens in a schedule, as the checkers hear of it.
+type event interface{ isEvent() }
+
+type (
+	joined      struct{ process int8 }
+	termBegan   struct{ process int8 }
+	termEnded   struct{ process int8 }
+	runReturned struct{}
+	crashed     struct{ process int8 }
+	paused      struct {
+		process int8
+		length  time.Duration
+	}
+	// callsDisturbed is a fault that gets between a process and a server.
+	callsDisturbed struct{ length time.Duration }
+	// commandChangedServer is a request that left its server other than it was.
+	commandChangedServer struct {
+		late bool // its caller had given up on it
+	}
+	// serverChanged is a change that no request made, such as an expiry.
+	serverChanged struct{ endsFailover bool }
+	timePassed    struct{ length time.Duration }
+	// endPostponed means that the run would have ended while nobody leads.
+	endPostponed struct{}
+	runEnded     struct{}
+)
+
+func (joined) isEvent()               {}
+func (termBegan) isEvent()            {}
+func (termEnded) isEvent()            {}
+func (runReturned) isEvent()          {}
+func (crashed) isEvent()              {}
+func (paused) isEvent()               {}
+func (callsDisturbed) isEvent()       {}
+func (commandChangedServer) isEvent() {}
+func (serverChanged) isEvent()        {}
+func (timePassed) isEvent()           {}
+func (endPostponed) isEvent()         {}
+func (runEnded) isEvent()             {}
+
+// The notes of the world's events. A process says the first three, and the workload the others.
+const (
+	noteLeads uint8 = iota + 1
+	noteStops
+	noteReturned
+	noteChangedServer
+	noteEndPostponed
+	noteRunEnded
+
+	noteVisitorLeads = world.Verdict
+)
+
+// decode returns nil for an event that means nothing to a leader.
+func decode(e world.Event) event {
+	switch e.Kind {
+	case world.Began:
+		return joined{e.Process}
+	case world.Crashed:
+		return crashed{e.Process}
+	case world.Paused:
+		return paused{e.Process, time.Duration(e.Value)}
+	case world.Struck:
+		return callsDisturbed{time.Duration(e.Value)}
+	case world.Changed:
+		return serverChanged{endsFailover: wire.Op(e.Note) == wire.Promote || wire.Op(e.Note) == wire.CatchUp}
+	case world.Elapsed:
+		return timePassed{time.Duration(e.Value)}
+	}
+	switch e.Note {
+	case noteLeads:
+		return termBegan{e.Process}
+	case noteStops:
+		return termEnded{e.Process}
+	case noteReturned:
+		return runReturned{}
+	case noteChangedServer:
+		return commandChangedServer{late: !e.Heard}
+	case noteEndPostponed:
+		return endPostponed{}
+	case noteRunEnded:
+		return runEnded{}
+	}
+	return nil
+}
