@@ -1,58 +1,97 @@
-package main
+//go:build unix
+
+package bench
 
 import (
-	"slices"
-	"strings"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
 	"testing"
-	"time"
 )
 
-func TestTargetsNameRows(t *testing.T) {
-	rows := slices.Concat(spinRows(), searchRows(), serverRows(), buildRows(false))
-	for _, target := range targets() {
-		for _, name := range []string{target.row, target.against} {
-			if name != "" && !slices.ContainsFunc(rows, func(r row) bool { return r.name == name }) {
-				t.Errorf("no row is named %q", name)
-			}
-		}
+func BenchmarkCheck(b *testing.B) {
+	for _, w := range workloads() {
+		b.Run(w.name, func(b *testing.B) {
+			timeTest(b, ".", os.Args[0], "TestWorkload", w.fails, "-workload", w.name)
+		})
 	}
 }
 
-func TestTargetIsMetOnlyByACompleteSearchInTime(t *testing.T) {
-	spin := result{name: unit, cost: cost{wall: 2 * time.Second}}
-	took := func(wall time.Duration, cutShort bool) result {
-		return result{name: "one-attempt", about: "work", cost: cost{wall: wall}, cutShort: cutShort}
-	}
-	for want, rs := range map[string]results{
-		"| work | 0.5 S | 0.50 S | met |":                   {spin, took(time.Second, false)},
-		"| work | 0.5 S | 1.00 S | **missed** |":            {spin, took(2*time.Second, false)},
-		"| work | 0.5 S | 0.50 S | **missed**: cut short |": {spin, took(time.Second, true)},
-		"| work | 0.5 S | - | unknown: needs spin-3 |":      {took(time.Second, false)},
+// BenchmarkServer times tests of other packages, whose clients this module does not link.
+func BenchmarkServer(b *testing.B) {
+	for _, row := range []struct{ name, dir, test string }{
+		{"mysql-row", "sim/simsql", "TestBenchRowLease"},
+		{"postgres-row", "sim/simpg", "TestBenchRowLease"},
+		{"postgres-advisory", "sim/simpg", "TestBenchAdvisoryLock"},
+		{"client-go", "examples/kubernetes", "TestDefaults"},
+		{"etcd", "sim/simetcd", "TestBenchEtcd"},
 	} {
-		if got := markdown(rs, time.Minute); !strings.Contains(got, want) {
-			t.Errorf("want the line %s in\n%s", want, got)
-		}
+		b.Run(row.name, func(b *testing.B) {
+			dir, program := filepath.Join(root, row.dir), filepath.Join(b.TempDir(), "test")
+			new(cost).mustRun(b, dir, "go", "test", "-c", "-o", program)
+			b.Setenv("LOCKSIM_RELEASE", "1")
+			timeTest(b, dir, program, row.test, false)
+		})
 	}
 }
 
-func TestOnlyAProofBySpinCounts(t *testing.T) {
-	if states, err := provedStates([]byte("errors: 0\n 1.25e+08 states, stored")); states != 125_000_000 || err != nil {
-		t.Errorf("got %d states and %v", states, err)
+var searchedStates = regexp.MustCompile(`(\d+) states`)
+
+// timeTest runs one test of a compiled program. A Check passes only if its search was complete.
+func timeTest(b *testing.B, dir, program, test string, fails bool, flags ...string) {
+	want := regexp.MustCompile(`(?m)^--- PASS: ` + test)
+	if fails {
+		want = regexp.MustCompile(` is violated: `)
 	}
-	for _, out := range []string{"", "errors: 1\n 9 states, stored", "Search not completed\nerrors: 0\n 9 states, stored"} {
-		if _, err := provedStates([]byte(out)); err == nil {
-			t.Errorf("%q passed for a proof", out)
+	measure(b, func(c *cost) {
+		out, err := c.run(b, dir, program, append(flags, "-test.v", "-test.run", "^"+test+"$")...)
+		if !want.Match(out) {
+			b.Fatalf("%v, and the output does not match %s:\n%s", err, want, out)
 		}
-	}
+		if counts := searchedStates.FindAllSubmatch(out, -1); counts != nil {
+			c.states, _ = strconv.ParseFloat(string(counts[len(counts)-1][1]), 64)
+		}
+	})
 }
 
-func TestChoosingRows(t *testing.T) {
-	if rows, err := choose(spinRows(), "-[34]$"); len(rows) != 2 || err != nil {
-		t.Errorf("got %d rows and %v, want 2", len(rows), err)
+func BenchmarkFirstScreen(b *testing.B) {
+	program := filepath.Join(b.TempDir(), "locksim")
+	new(cost).mustRun(b, root, "go", "build", "-o", program, "./cmd/locksim")
+	measure(b, func(c *cost) { c.mustRun(b, root, program) })
+}
+
+// BenchmarkBuild builds a lock's test. It writes a new file each time, or go would skip the link.
+func BenchmarkBuild(b *testing.B) {
+	dir := filepath.Join(root, "examples", "walkthrough")
+	build := func(b *testing.B, c *cost, flags ...string) {
+		c.mustRun(b, dir, "go", append([]string{"test", "-c", "-o", filepath.Join(b.TempDir(), "test")}, flags...)...)
 	}
-	for _, pattern := range []string{"(", "nothing"} {
-		if _, err := choose(spinRows(), pattern); err == nil {
-			t.Errorf("%q was accepted", pattern)
-		}
+	b.Run("after-an-edit", func(b *testing.B) {
+		build(b, new(cost))
+		measure(b, func(c *cost) { build(b, c, "-overlay", edit(b, filepath.Join(dir, "lock.go"))) })
+	})
+	b.Run("empty-cache", func(b *testing.B) {
+		measure(b, func(c *cost) {
+			b.Setenv("GOCACHE", b.TempDir())
+			build(b, c)
+		})
+	})
+}
+
+// edit returns an overlay in which the file has changed. That leaves the checkout alone.
+func edit(b *testing.B, file string) (overlay string) {
+	overlay, edited := filepath.Join(b.TempDir(), "overlay.json"), filepath.Join(b.TempDir(), "edited.go")
+	source, readErr := os.ReadFile(file)
+	replacements, marshalErr := json.Marshal(map[string]map[string]string{"Replace": {file: edited}})
+	if err := errors.Join(readErr, marshalErr,
+		os.WriteFile(edited, fmt.Appendf(source, "\nconst Edit = %q\n", rand.Text()), 0o666),
+		os.WriteFile(overlay, replacements, 0o666)); err != nil {
+		b.Fatal(err)
 	}
+	return overlay
 }
