@@ -52,6 +52,10 @@ var lockExpectations = []expectation{
 	{"buggy/lock", "crash", violations{model.NoDeadlock}},
 	{"buggy/lock", "pause", twoHolders.and(model.OwnerRelease)},
 	{"buggy/lock", "slow-work", twoHolders.and(model.OwnerRelease)},
+	{"buggy/lock", "lost-reply", twoHolders.and(model.OwnerRelease, model.NoDeadlock, model.NoOrphan)},
+	{"buggy/lock", "late-request", twoHolders.and(model.OwnerRelease, model.NoDeadlock, model.NoOrphan)},
+	{"buggy/lock", "failed-call", violations{model.NoDeadlock, model.NoOrphan}},
+	{"buggy/lock", "default", twoHolders.and(model.OwnerRelease, model.NoDeadlock, model.NoOrphan)},
 
 	// One SET NX PX ends the deadlock, and nothing else.
 	{"buggy/lock-atomic", "crash", nothingViolated},
@@ -73,6 +77,7 @@ var lockExpectations = []expectation{
 	{"fixed/lock", "slow-work", violations{model.NoOverlap}},
 	{"fixed/lock", "lost-reply", nothingViolated},
 	{"fixed/lock", "late-request", violations{model.NoOrphan}},
+	{"fixed/lock", "failed-call", violations{model.NoOrphan}},
 	{"fixed/lock", "default", violations{model.NoOverlap, model.NoOrphan}},
 	{"fixed/lock", "crash+pause+lost-reply+late-request", violations{model.NoOverlap, model.NoOrphan}},
 	{"fixed/lock", "partition", violations{model.NoOrphan}},
@@ -91,6 +96,7 @@ var lockExpectations = []expectation{
 var electionExpectations = []expectation{
 	{"buggy/election-first", "none", twoMasters},
 	{"buggy/election-first", "crash", twoMasters.and(model.AtLeastOnce)},
+	{"buggy/election-first", "pause", twoMasters.and(model.AtLeastOnce)},
 	{"buggy/election-first-read-committed", "none", twoMasters},
 	{"buggy/election-first-read-committed", "crash", twoMasters.and(model.AtLeastOnce)},
 	{"buggy/election-first-repeatable-read", "none", twoMasters},
@@ -103,6 +109,7 @@ var electionExpectations = []expectation{
 	// The second try settles once both heartbeats are in the table, so takeover holds.
 	{"buggy/election-second", "none", violations{model.AtMostOnce}},
 	{"buggy/election-second", "crash", violations{model.AtMostOnce, model.AtLeastOnce}},
+	{"buggy/election-second", "pause", violations{model.AtMostOnce, model.AtLeastOnce}},
 	{"buggy/election-second-check-first", "none", violations{model.AtMostOnce, model.AtLeastOnce}},
 	{"buggy/election-second-check-first", "crash", violations{model.AtMostOnce, model.AtLeastOnce}},
 
@@ -111,7 +118,9 @@ var electionExpectations = []expectation{
 	{"fixed/election-lease", "crash+pause", violations{model.AtMostOnce, model.AtLeastOnce}},
 
 	// A crash beside the alarm costs a miss or a repeat. An election can only choose which.
+	{"fixed/election-tick-row", "none", nothingViolated},
 	{"fixed/election-tick-row", "crash", violations{model.AtLeastOnce}},
+	{"fixed/election-tick-row", "pause", nothingViolated},
 	{"fixed/election-tick-row", "default", violations{model.AtLeastOnce}},
 	{"fixed/election-tick-row", "skew", nothingViolated},
 	{"fixed/election-tick-retry", "crash", violations{model.AtMostOnce}},

@@ -39,7 +39,7 @@ type chromiumTab struct {
 	ctx context.Context
 }
 
-func openChromium(t *testing.T, url string, s screen) driver {
+func openChromium(t *testing.T, url string, s screen) *chromiumTab {
 	t.Helper()
 	ctx, closeTab := chromedp.NewContext(need(chromium())(t))
 	t.Cleanup(closeTab)

@@ -19,71 +19,65 @@ func (b *tab) scrollsSideways(selector string) bool {
 }
 
 func TestNamesStayInSightAndEscapeKeepsThePlace(t *testing.T) {
-	inBothBrowsers(t, func(t *testing.T, s screen) {
-		b := open(t, "report.html", sample(t), s.at(phone))
-		const row, place = `tr:has([href="#buggy-lock.slow-work"])`, "[verdicts.scrollLeft, verdicts.scrollTop]"
-		eval[bool](b, "!document.querySelector(%q).scrollIntoView()", row+" .more a")
-		// Until the row is just under the names that stick, and its last cell is in sight.
-		eval[bool](b, "!verdicts.scrollBy(2000, 0)")
-		if top := eval[float64](b, "document.querySelector('.verdicts').getBoundingClientRect().top"); top >= 0 {
-			t.Fatalf("the table has not scrolled past its heading: its top is at %v", top)
+	b := open(t, "report.html", sample(t), light.at(phone))
+	const row, place = `tr:has([href="#buggy-lock.slow-work"])`, "[verdicts.scrollLeft, verdicts.scrollTop]"
+	eval[bool](b, "!document.querySelector(%q).scrollIntoView()", row+" .more a")
+	// Until the row is just under the names that stick, and its last cell is in sight.
+	eval[bool](b, "!verdicts.scrollBy(2000, 0)")
+	if top := eval[float64](b, "document.querySelector('.verdicts').getBoundingClientRect().top"); top >= 0 {
+		t.Fatalf("the table has not scrolled past its heading: its top is at %v", top)
+	}
+	b.screenshot("scrolled")
+	for _, name := range []string{row + " th", ".subject code", ".property:last-child"} {
+		if !b.inSight(name) {
+			t.Errorf("%s has scrolled out of sight", name)
 		}
-		b.screenshot("scrolled")
-		for _, name := range []string{row + " th", ".subject code", ".property:last-child"} {
-			if !b.inSight(name) {
-				t.Errorf("%s has scrolled out of sight", name)
-			}
-		}
-		before := eval[[2]float64](b, place)
-		b.click(row + " .more a")
-		b.await(".open")
-		b.press(kb.End)
-		b.back()
-		if after := eval[[2]float64](b, place); after != before || before[0] == 0 || before[1] == 0 {
-			t.Errorf("the table was scrolled to %v, and after Escape to %v", before, after)
-		}
-	})
+	}
+	before := eval[[2]float64](b, place)
+	b.click(row + " .more a")
+	b.await(".open")
+	b.press(kb.End)
+	b.back()
+	if after := eval[[2]float64](b, place); after != before || before[0] == 0 || before[1] == 0 {
+		t.Errorf("the table was scrolled to %v, and after Escape to %v", before, after)
+	}
 }
 
 func TestWidestTableFitsALaptop(t *testing.T) {
 	row := catalog.Under("late-request")
 	row.Search.Random = 20
 	html := write(t, explore(t, must(catalog.Find("fixed/lock"))(t), row))
-	inBothBrowsers(t, func(t *testing.T, s screen) {
-		if b := open(t, "report.html", html, s); b.scrollsSideways("#verdicts") {
-			t.Errorf("a table of not-found overflows at %d px", s.width)
-		}
-	})
+	if b := open(t, "report.html", html, light); b.scrollsSideways("#verdicts") {
+		t.Errorf("a table of not-found overflows at %d px", light.width)
+	}
 }
 
 func TestStoryOnAPhone(t *testing.T) {
-	inBothBrowsers(t, func(t *testing.T, s screen) {
-		b := open(t, "report.html", sample(t), s.at(phone))
-		b.follow(threeServers)
-		b.click(`.open [data-move="last"]`)
-		b.screenshot("story")
-		if b.scrollsSideways(".open .view") {
-			t.Error("the steps are cut off")
+	b := open(t, "report.html", sample(t), light.at(phone))
+	b.follow(threeServers)
+	b.click(`.open [data-move="last"]`)
+	b.screenshot("story")
+	if b.scrollsSideways(".open .view") {
+		t.Error("the steps are cut off")
+	}
+	for _, part := range []string{"[aria-current]", ".lane:last-child", ".inset", ".controls"} {
+		if !b.inSight(".open " + part) {
+			t.Errorf("at the last step, %s is out of sight", part)
 		}
-		for _, part := range []string{"[aria-current]", ".lane:last-child", ".inset", ".controls"} {
-			if !b.inSight(".open " + part) {
-				t.Errorf("at the last step, %s is out of sight", part)
-			}
-		}
-		b.shows(".open [aria-current] .who", "B")
-		b.shows(".open .inset", "believes it has the lock", "redis3")
-		b.shows(".open .advice", "What to do")
-	})
+	}
+	b.shows(".open [aria-current] .who", "B")
+	b.shows(".open .inset", "believes it has the lock", "redis3")
+	b.shows(".open .advice", "What to do")
 }
 
-// TestGallery takes a picture of each kind of story on each screen, for a person to look at.
-func TestGallery(t *testing.T) {
-	if !keepingArtifacts() {
-		t.Skip("without -artifacts the pictures would not be kept")
-	}
-	for _, s := range []screen{light, dark, firefox, {firefox.browser, light.scheme, firefox.width}} {
-		t.Run(s.String(), func(t *testing.T) {
+// With -artifacts, this also keeps a picture of each kind of story on each screen.
+func TestNoStoryIsCutOff(t *testing.T) {
+	for _, s := range []screen{light, dark} {
+		t.Run(s.scheme, func(t *testing.T) {
 			b := open(t, "report.html", sample(t), s)
+			if isDark := eval[bool](b, `getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] < 128`); isDark != (s == dark) {
+				t.Errorf("the background does not follow the %s scheme", s.scheme)
+			}
 			for _, width := range []int{phone, 1280, 1920} {
 				b.resize(width)
 				b.navigate(b.url)

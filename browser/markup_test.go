@@ -1,13 +1,11 @@
 package browser
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/locksim/locksim/internal/cli/catalog"
-	"github.com/locksim/locksim/internal/output/page"
 	"github.com/locksim/locksim/model"
 )
 
@@ -17,42 +15,40 @@ func TestMarkupStaysText(t *testing.T) {
 	conditions.Name = "faults " + markup
 	row := explore(t, markupLock, conditions)
 	const injected = "img, [onerror]"
-	inBothBrowsers(t, func(t *testing.T, s screen) {
-		b := open(t, "report.html", write(t, row, explore(t, markupProgram, catalog.Under("none"))), s)
-		b.shows(".verdicts", "subject "+markup, "about "+markup, "note "+markup, "faults "+markup)
-		// Every step of every story is brought into the page, where an element would come to life.
-		seen := eval[string](b, `(async () => {
-			let seen = '';
-			for (const panel of document.querySelectorAll('.panel')) {
-				location.hash = panel.id;
-				await new Promise((done) => addEventListener('hashchange', done, {once: true}));
-				seen += panel.innerText;
-				for (const step of panel.querySelectorAll('[data-step]')) {
-					step.click();
-					seen += panel.querySelector('aside .state').innerText;
-					if (document.querySelector(%q)) throw new Error('injected at ' + location.hash);
-				}
-			}
-			return seen;
-		})()`, injected)
-		for _, want := range []string{"key</script>", "value</script>", "panic " + markup, "error " + markup, "effect: " + markup, "rule " + markup, "<img src=x onerror=alert(2)>"} {
-			if !strings.Contains(seen, want) {
-				t.Errorf("no story shows %q", want)
+	b := open(t, "report.html", write(t, row, explore(t, markupProgram, catalog.Under("none"))), light)
+	b.shows(".verdicts", "subject "+markup, "about "+markup, "note "+markup, "faults "+markup)
+	// Every step of every story is brought into the page, where an element would come to life.
+	seen := eval[string](b, `(async () => {
+		let seen = '';
+		for (const panel of document.querySelectorAll('.panel')) {
+			location.hash = panel.id;
+			await new Promise((done) => addEventListener('hashchange', done, {once: true}));
+			seen += panel.innerText;
+			for (const step of panel.querySelectorAll('[data-step]')) {
+				step.click();
+				seen += panel.querySelector('aside .state').innerText;
+				if (document.querySelector(%q)) throw new Error('injected at ' + location.hash);
 			}
 		}
-		if n := b.count("script"); n != 2 {
-			t.Errorf("the page has %d scripts, want its code and its data", n)
+		return seen;
+	})()`, injected)
+	for _, want := range []string{"key</script>", "value</script>", "panic " + markup, "error " + markup, "effect: " + markup, "rule " + markup, "<img src=x onerror=alert(2)>"} {
+		if !strings.Contains(seen, want) {
+			t.Errorf("no story shows %q", want)
 		}
+	}
+	if n := b.count("script"); n != 2 {
+		t.Errorf("the page has %d scripts, want its code and its data", n)
+	}
 
-		b.follow(eval[string](b, `document.querySelector('[id$=".lease-exclusion"]').id`))
-		b.screenshot("markup")
-		if got := b.porcupine(); !strings.Contains(got, "B acquires") {
-			t.Errorf("porcupine shows:\n%s", got)
-		}
-		if n := b.inFrame(fmt.Sprintf("String(document.querySelectorAll(%q).length)", injected)); n != "0" {
-			t.Errorf("porcupine's view has %s injected elements", n)
-		}
-	})
+	b.follow(eval[string](b, `document.querySelector('[id$=".lease-exclusion"]').id`))
+	b.screenshot("markup")
+	if got := b.porcupine(); !strings.Contains(got, "B acquires") {
+		t.Errorf("porcupine shows:\n%s", got)
+	}
+	if n := b.inFrame(fmt.Sprintf("String(document.querySelectorAll(%q).length)", injected)); n != "0" {
+		t.Errorf("porcupine's view has %s injected elements", n)
+	}
 }
 
 // No lock can name a job, so markup gets into porcupine's view only if it is put into the history.
@@ -70,24 +66,4 @@ func TestMarkupInAHistoryStaysText(t *testing.T) {
 	if n := b.inFrame("String(document.images.length)"); n != "0" {
 		t.Errorf("porcupine's view has %s images", n)
 	}
-}
-
-func TestImage(t *testing.T) {
-	story := explore(t, markupLock, catalog.Under("restart")).Report.Result(model.LeaseExclusion).Story
-	var svg bytes.Buffer
-	if err := page.WriteSVG(&svg, story); err != nil {
-		t.Fatal(err)
-	}
-	inBothBrowsers(t, func(t *testing.T, s screen) {
-		b := open(t, "timeline.svg", svg.Bytes(), s)
-		b.shows("text", "lease-exclusion is violated", "subject "+markup)
-		if n := b.count("parsererror, img, script"); n != 0 {
-			t.Errorf("the image has %d errors or injected elements", n)
-		}
-		if cut := eval[[]string](b, `[...document.querySelectorAll('text')].filter((e) =>
-			e.getBoundingClientRect().right > document.documentElement.width.baseVal.value).map((e) => e.textContent)`); len(cut) > 0 {
-			t.Errorf("past the image's edge: %q", cut)
-		}
-		b.screenshot("image")
-	})
 }

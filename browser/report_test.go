@@ -19,38 +19,33 @@ const (
 )
 
 func TestReadingAStory(t *testing.T) {
-	inBothBrowsers(t, func(t *testing.T, s screen) {
-		b := open(t, "report.html", sample(t), s)
-		if shown := b.text(".panel"); shown != "" {
-			t.Errorf("before any click, the page shows:\n%s", shown)
-		}
-		b.shows("#verdicts", "(the ledger)", "(a tick)", "(raise the alarm)", "no fault, but the work takes 45s", "a process stalls")
-		b.follow(blindDelete)
-		b.shows(".open h2", "owner-release is violated")
-		b.shows(state, "SETNX lock:settlement", "the lock is A's", "buggy/lock.go:")
-		b.shows(".open .advice", "What to do")
+	b := open(t, "report.html", sample(t), light)
+	if shown := b.text(".panel"); shown != "" {
+		t.Errorf("before any click, the page shows:\n%s", shown)
+	}
+	b.shows("#verdicts", "(the ledger)", "(a tick)", "(raise the alarm)", "no fault, but the work takes 45s", "a process stalls")
+	b.follow(blindDelete)
+	b.shows(".open h2", "owner-release is violated")
+	b.shows(state, "SETNX lock:settlement", "the lock is A's", "buggy/lock.go:")
+	b.shows(".open .advice", "What to do")
 
-		b.press(kb.ArrowRight)
-		b.shows(state, "EXPIRE lock:settlement", "expires in 30")
-		b.shows(state+" mark", "Expire(")
-		b.shows(".open .legend", "but does not", "paused")
-		b.press(kb.End, kb.ArrowRight)
-		b.shows(".open .violating[aria-current]", "deletes B's lock")
-		b.shows(state+" mark", "Del(")
-		b.screenshot("lock")
-		b.press(kb.ArrowLeft)
-		b.shows(state, "the lock is B's")
+	b.press(kb.ArrowRight)
+	b.shows(state, "EXPIRE lock:settlement", "expires in 30")
+	b.shows(state+" mark", "Expire(")
+	b.shows(".open .legend", "but does not", "paused")
+	b.press(kb.End, kb.ArrowRight)
+	b.shows(".open .violating[aria-current]", "deletes B's lock")
+	b.shows(state+" mark", "Del(")
+	b.screenshot("lock")
+	b.press(kb.ArrowLeft)
+	b.shows(state, "the lock is B's")
 
-		b.click(`.open [data-move="first"]`)
-		b.click(`.open [data-move="next"]`)
-		b.shows(".open .controls", "step 2 of")
-		b.click(".open [data-step] .fault")
-		b.shows(state, "pauses for", "paused")
-		b.checkContrast()
-		if isDark := eval[bool](b, `getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] < 128`); isDark != (s.scheme == "dark") {
-			t.Errorf("the background does not follow the %s scheme", s.scheme)
-		}
-	})
+	b.click(`.open [data-move="first"]`)
+	b.click(`.open [data-move="next"]`)
+	b.shows(".open .controls", "step 2 of")
+	b.click(".open [data-step] .fault")
+	b.shows(state, "pauses for", "paused")
+	b.checkContrast()
 }
 
 // checkContrast holds all visible text to the 4.5:1 of WCAG's level AA.
@@ -71,10 +66,8 @@ func (b *tab) checkContrast() {
 	}
 }
 
-func TestKeyboardAloneAndLinks(t *testing.T) { inBothBrowsers(t, testKeyboardAloneAndLinks) }
-
-func testKeyboardAloneAndLinks(t *testing.T, s screen) {
-	b := open(t, "report.html", sample(t), s)
+func TestKeyboardAloneAndLinks(t *testing.T) {
+	b := open(t, "report.html", sample(t), dark)
 	focused := func() string { return eval[string](b, "document.activeElement.hash ?? ''") }
 	for tabs := b.count("a"); focused() != "#"+blindDelete; tabs-- {
 		if tabs == 0 {
@@ -163,22 +156,20 @@ func TestElection(t *testing.T) {
 
 func TestFoldedStepsOpen(t *testing.T) {
 	const story, shown = "buggy-election-second.crash.at-least-once", ".open [data-step]:not([hidden])"
-	inBothBrowsers(t, func(t *testing.T, s screen) {
-		b := open(t, "report.html", sample(t), s)
-		b.follow(story)
-		b.shows(".open .folded", "routine steps")
-		before, first := b.count(shown), eval[string](b, "document.querySelector('.open [hidden]').dataset.step")
-		b.click(".open .folded button")
-		b.shows(".open .controls", "step "+first+" of")
-		opened := b.count(shown)
-		if opened <= before {
-			t.Errorf("%d steps were shown, and after the click %d", before, opened)
-		}
-		b.navigate(b.url + "#" + story + "/" + first)
-		if n := b.count(shown); n != opened || !b.inSight(".open [aria-current]") {
-			t.Errorf("a link to a folded step shows %d steps, want %d with that one in sight", n, opened)
-		}
-	})
+	b := open(t, "report.html", sample(t), light)
+	b.follow(story)
+	b.shows(".open .folded", "routine steps")
+	before, first := b.count(shown), eval[string](b, "document.querySelector('.open [hidden]').dataset.step")
+	b.click(".open .folded button")
+	b.shows(".open .controls", "step "+first+" of")
+	opened := b.count(shown)
+	if opened <= before {
+		t.Errorf("%d steps were shown, and after the click %d", before, opened)
+	}
+	b.navigate(b.url + "#" + story + "/" + first)
+	if n := b.count(shown); n != opened || !b.inSight(".open [aria-current]") {
+		t.Errorf("a link to a folded step shows %d steps, want %d with that one in sight", n, opened)
+	}
 }
 
 func TestStoryAlone(t *testing.T) {

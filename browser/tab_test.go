@@ -21,7 +21,7 @@ const (
 	height   = 844
 )
 
-// atExit stops the browsers that the tests have started.
+// atExit stops the browser that the tests have started.
 var atExit []func()
 
 func TestMain(m *testing.M) {
@@ -61,43 +61,18 @@ func must[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
-// driver is what the tests ask of a browser. Its expressions have strings as their values.
-type driver interface {
-	resize(width int)
-	navigate(url string) // loads the page afresh
-	mouse(selector string)
-	press(keys ...string)
-	evaluate(expression string) string
-	inFrame(expression string) string // the page's only one; "" if that has not loaded
-	picture() []byte
-}
-
 type screen struct {
-	browser, scheme string
-	width           int
+	scheme string
+	width  int
 }
 
-func (s screen) String() string { return s.browser + "-" + s.scheme }
+func (s screen) at(width int) screen { return screen{s.scheme, width} }
 
-func (s screen) at(width int) screen { return screen{s.browser, s.scheme, width} }
-
-var (
-	light   = screen{"chromium", "light", 1280}
-	dark    = screen{"chromium", "dark", 1280}
-	firefox = screen{"firefox", "dark", 1280}
-)
-
-// inBothBrowsers covers both colour schemes too.
-func inBothBrowsers(t *testing.T, test func(*testing.T, screen)) {
-	for _, s := range []screen{light, firefox} {
-		t.Run(s.String(), func(t *testing.T) { test(t, s) })
-	}
-}
+var light, dark = screen{"light", 1280}, screen{"dark", 1280}
 
 // tab shows one file.
 type tab struct {
-	driver
-	t      *testing.T
+	*chromiumTab
 	url    string
 	screen screen
 }
@@ -108,12 +83,8 @@ func open(t *testing.T, name string, contents []byte, s screen) *tab {
 	if err := os.WriteFile(path, contents, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	b := &tab{t: t, url: (&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String(), screen: s}
-	if s.browser == firefox.browser {
-		b.driver = openFirefox(t, s)
-	} else {
-		b.driver = openChromium(t, b.url, s)
-	}
+	b := &tab{url: (&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String(), screen: s}
+	b.chromiumTab = openChromium(t, b.url, s)
 	b.navigate(b.url)
 	if got := eval[int](b, "innerWidth"); got != s.width {
 		t.Fatalf("the window is %d px wide, want %d", got, s.width)
@@ -131,7 +102,7 @@ func eval[T any](b *tab, format string, args ...any) (value T) {
 	return value
 }
 
-// until asks again and again, since the page's policy forbids the script with which a driver would poll.
+// until asks again and again, since the page's policy forbids the script with which chromedp would poll.
 func (b *tab) until(what string, done func() bool) {
 	b.t.Helper()
 	for start := time.Now(); !done(); time.Sleep(20 * time.Millisecond) {
@@ -210,7 +181,7 @@ func (b *tab) screenshot(name string) {
 	if !keepingArtifacts() {
 		return
 	}
-	file := fmt.Sprintf("%s-%v-%d.png", name, b.screen, eval[int](b, "innerWidth"))
+	file := fmt.Sprintf("%s-%v-%d.png", name, b.screen.scheme, eval[int](b, "innerWidth"))
 	if err := os.WriteFile(filepath.Join(b.t.ArtifactDir(), file), b.picture(), 0o666); err != nil {
 		b.t.Fatal(err)
 	}

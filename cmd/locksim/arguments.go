@@ -78,10 +78,10 @@ func between(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// findSubjects returns the main ones if none is named.
+// findSubjects returns them all if none is named.
 func findSubjects(names []string, all bool) (subjects []catalog.Subject, err error) {
 	if len(names) == 0 {
-		return slices.DeleteFunc(catalog.All(), func(s catalog.Subject) bool { return s.Hidden && !all }), nil
+		return catalog.All(), nil
 	}
 	if all {
 		return nil, usagef("--all takes no subject: leave out either it or %q", names[0])

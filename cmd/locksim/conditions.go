@@ -27,7 +27,7 @@ type conditions struct {
 }
 
 func (c *conditions) addAllFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&c.all, "all", false, "take every subject that \"locksim list\" shows")
+	cmd.Flags().BoolVar(&c.all, "all", false, "take every subject, as -json and report do when none is named")
 }
 
 func (c *conditions) addScenarioFlags(cmd *cobra.Command) {
@@ -67,7 +67,7 @@ func count(n *int, most int) func(string) error {
 	}
 }
 
-// rows lists those of the named subjects, or else of the main ones or all.
+// rows lists those of the named subjects, or else of all.
 func (c *conditions) rows(names []string) ([]table.Row, error) {
 	subjects, err := findSubjects(names, c.all)
 	if err != nil {

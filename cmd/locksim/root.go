@@ -23,7 +23,7 @@ bounds, and prints a verdict on each property. To check your own, call locksim.C
 Exit codes: 0 done, whatever the verdicts; 1 cannot run; 2 wrong usage; 130 interrupted.`,
 		Example: `  locksim                                       a buggy lock and election beside their fixes
   locksim --all                                 every subject, and every property
-  locksim -json                                 the main subjects, for programs
+  locksim -json                                 the same, for programs
   locksim fixed/lock --faults restart           one subject, under other faults
   locksim explain buggy/lock owner-release      how a violation happens
   locksim play buggy/lock                       make it happen yourself`,

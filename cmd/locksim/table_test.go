@@ -70,17 +70,12 @@ func TestFirstScreen(t *testing.T) {
 	}
 }
 
-func TestJSONKeepsItsRows(t *testing.T) {
-	promised, err := os.ReadFile("testdata/rows.list")
-	if err != nil {
-		t.Fatal(err)
-	}
+func TestJSONHasEveryRowOfEverySubject(t *testing.T) {
 	list := cells(t, "--random", "1")
-	for line := range strings.Lines(string(promised)) {
-		words := strings.Fields(line)
-		for _, faults := range words[1:] {
-			if !slices.ContainsFunc(list, func(c cell) bool { return c.Subject == words[0] && c.Faults == faults }) {
-				t.Errorf("-json lacks %s under %s", words[0], faults)
+	for _, subject := range catalog.All() {
+		for _, row := range subject.Rows {
+			if !slices.ContainsFunc(list, func(c cell) bool { return c.Subject == subject.Name && c.Faults == row.Name }) {
+				t.Errorf("-json lacks %s under %s", subject.Name, row.Name)
 			}
 		}
 	}

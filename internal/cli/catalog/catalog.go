@@ -24,7 +24,6 @@ type Subject struct {
 	Program  *locksim.Program
 	Leader   *locksim.Leader
 	Rows     []Row // the conditions under which it is shown
-	Hidden   bool  // from the default table
 }
 
 // Row is a set of conditions. Its zero fields leave the subject's own.

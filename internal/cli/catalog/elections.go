@@ -53,7 +53,7 @@ func tickRetry(p *sim.Process) fixed.TickRetry { return fixed.TickRetry{DB: p.SQ
 func elections() []Subject {
 	return []Subject{
 		{Name: "buggy/election-first", About: "take the seat once it expires, with no transaction",
-			Election: firstTry(buggy.FirstTry{NoTransaction: true}), Rows: under("none", "crash")},
+			Election: firstTry(buggy.FirstTry{NoTransaction: true}), Rows: under("none", "crash", "pause")},
 		{Name: "buggy/election-first-read-committed", About: "the same at READ COMMITTED",
 			Election: firstTry(buggy.FirstTry{Isolation: sql.LevelReadCommitted}), Rows: under("none", "crash")},
 		{Name: "buggy/election-first-repeatable-read", About: "the same at REPEATABLE READ",
@@ -61,7 +61,7 @@ func elections() []Subject {
 		{Name: "buggy/election-first-serializable", About: "the same at SERIALIZABLE",
 			Election: firstTry(buggy.FirstTry{Isolation: sql.LevelSerializable}), Rows: under("none", "crash", "pause")},
 		{Name: "buggy/election-second", About: "the lowest live address: heartbeat, then check",
-			Election: secondTry(false), Rows: under("none", "crash")},
+			Election: secondTry(false), Rows: under("none", "crash", "pause")},
 		{Name: "buggy/election-second-check-first", About: "the same, with the check before the heartbeat",
 			Election: secondTry(true), Rows: under("none", "crash")},
 		{Name: "fixed/election-lease", About: "one conditional UPDATE, on the database's clock",
@@ -69,7 +69,7 @@ func elections() []Subject {
 			Election: onMySQL(fixed.LeaseSchema, lease), Rows: under("none", "crash", "crash+pause")},
 		{Name: "fixed/election-tick-row", About: "whoever inserts the tick's row raises it",
 			Note:     "Deploy fixed/election-tick-row. A crash can make it miss an alarm, which is advisory (lower case). If a miss is worse than a repeat, deploy fixed/election-tick-retry.",
-			Election: onMySQL(fixed.TickRowSchema, tickRow), Rows: under("crash", "default", "skew")},
+			Election: onMySQL(fixed.TickRowSchema, tickRow), Rows: under("none", "crash", "pause", "default", "skew")},
 		{Name: "fixed/election-tick-retry", About: "and unfinished ticks are retried",
 			Note:     "It repeats an alarm rather than miss it, by design: have the receiver drop repeats.",
 			Election: onMySQL(fixed.TickRowSchema, tickRetry), Rows: under("crash")},

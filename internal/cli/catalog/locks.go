@@ -42,11 +42,11 @@ func acquireExtending(ctx context.Context, p *sim.Process, resource string, ttl 
 }
 
 func locks() []Subject {
-	basic := append(under("none", "crash", "pause"), SlowWork)
+	everyFault := slices.Concat(under("none", "crash", "pause"), []Row{SlowWork}, under("lost-reply", "late-request", "failed-call", "default"))
 	halfFix := under("crash", "pause")
 	return []Subject{
 		{Name: "buggy/lock", About: "the original: SETNX, EXPIRE, blind DEL",
-			Lock: &locksim.Lock{Acquire: wire(buggy.Acquire)}, Rows: basic},
+			Lock: &locksim.Lock{Acquire: wire(buggy.Acquire)}, Rows: everyFault},
 		{Name: "buggy/lock-atomic", About: "one SET NX PX",
 			Lock: &locksim.Lock{Acquire: wire(buggy.AcquireAtomic)}, Rows: halfFix},
 		{Name: "buggy/lock-unique", About: "and a unique value, with GET then DEL",
@@ -58,8 +58,8 @@ func locks() []Subject {
 		{Name: "fixed/lock", About: "one script draws the token, checked on reads too",
 			Note: "A stalled holder of fixed/lock still works on, but the store refuses its old token.",
 			Lock: &locksim.Lock{Acquire: wire(fixed.Acquire)},
-			Rows: slices.Concat(basic, under("lost-reply", "late-request", "default"))},
-		{Name: "fixed/lock-extend", About: "the same, extended halfway through the work", Hidden: true,
+			Rows: everyFault},
+		{Name: "fixed/lock-extend", About: "the same, extended halfway through the work",
 			Lock: &locksim.Lock{Acquire: acquireExtending}, Rows: []Row{SlowWork, Under("default")}},
 	}
 }

@@ -39,17 +39,17 @@ func mysqlNamedLock[L heldLock](schema string, processes, workers int, acquire f
 
 func mysqlLocks() []Subject {
 	return []Subject{
-		{Name: "buggy/mysql-row", About: "a lease in a row that does not say whose it is", Hidden: true,
+		{Name: "buggy/mysql-row", About: "a lease in a row that does not say whose it is",
 			Lock: mysqlRowLock(buggy.RowLockSchema, buggy.AcquireRow), Rows: under("crash", "pause")},
-		{Name: "fixed/mysql-row", About: "the row has a token, which Release and the store check", Hidden: true,
+		{Name: "fixed/mysql-row", About: "the row has a token, which Release and the store check",
 			Lock: mysqlRowLock(fixed.RowLockSchema, fixed.AcquireRow), Rows: under("crash", "pause", "default")},
-		{Name: "buggy/mysql-pool", About: "GET_LOCK through a pool that two workers share", Hidden: true,
+		{Name: "buggy/mysql-pool", About: "GET_LOCK through a pool that two workers share",
 			Lock: mysqlNamedLock("", 1, 2, buggy.AcquirePooled), Rows: under("none")},
-		{Name: "fixed/mysql-pool", About: "the lock keeps a connection of its own", Hidden: true,
+		{Name: "fixed/mysql-pool", About: "the lock keeps a connection of its own",
 			Lock: mysqlNamedLock(fixed.NamedLockSchema, 1, 2, fixed.AcquireNamed), Rows: under("none")},
-		{Name: "buggy/mysql-session", About: "GET_LOCK, by a holder that takes its session for granted", Hidden: true,
+		{Name: "buggy/mysql-session", About: "GET_LOCK, by a holder that takes its session for granted",
 			Lock: mysqlNamedLock("", 2, 1, buggy.AcquireNamed), Rows: under("default", "disconnect")},
-		{Name: "fixed/mysql-session", About: "the session draws a token, which the store checks", Hidden: true,
+		{Name: "fixed/mysql-session", About: "the session draws a token, which the store checks",
 			Note: "No session lock keeps lease-exclusion once the server ends the session. The token makes that harmless.",
 			Lock: mysqlNamedLock(fixed.NamedLockSchema, 2, 1, fixed.AcquireNamed), Rows: under("default", "disconnect")},
 	}

@@ -51,7 +51,7 @@ func electOnMySQL(schema string, elect tickOn[*sql.DB]) *locksim.Election {
 func report(source string, rows []Row, subjects ...Subject) []Subject {
 	for i := range subjects {
 		s := &subjects[i]
-		s.Name, s.Rows, s.Hidden = "shipped/"+source+s.Name, rows, s.Lock != nil
+		s.Name, s.Rows = "shipped/"+source+s.Name, rows
 	}
 	return subjects
 }

@@ -17,16 +17,10 @@ import (
 func Names() string {
 	var b strings.Builder
 	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	subjects := func(title string, hidden bool) {
-		fmt.Fprintln(w, title)
-		for _, s := range catalog.All() {
-			if s.Hidden == hidden {
-				fmt.Fprintf(w, "  %s\t%s\n", s.Name, s.About)
-			}
-		}
+	fmt.Fprintln(w, "Subjects")
+	for _, s := range catalog.All() {
+		fmt.Fprintf(w, "  %s\t%s\n", s.Name, s.About)
 	}
-	subjects("Main subjects", false)
-	subjects("\nFurther subjects, which -json and report take by name or with --all", true)
 	for _, properties := range [][]model.Property{model.LockProperties(), model.ElectionProperties(), model.LeaderProperties()} {
 		fmt.Fprintln(w, "\nProperties of", strings.ToLower(glossary.KindOf(properties).Title()))
 		for _, p := range properties {

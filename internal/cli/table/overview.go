@@ -12,7 +12,7 @@ import (
 	"github.com/locksim/locksim/model"
 )
 
-// comparison is a part of the first screen: some subjects side by side, all under the same faults.
+// comparison is a part of the first screen: some subjects side by side, each with those of its rows that are named.
 type comparison struct {
 	intro    string
 	subjects []string
@@ -66,14 +66,7 @@ func OverviewRows(o Overrides) (rows []Row, err error) {
 			if err != nil {
 				return nil, err
 			}
-			subject.Rows = nil
-			for _, faults := range c.faults {
-				conditions, err := ParseFaults(faults)
-				if err != nil {
-					return nil, err
-				}
-				subject.Rows = append(subject.Rows, conditions)
-			}
+			subject.Rows = slices.DeleteFunc(slices.Clone(subject.Rows), func(r catalog.Row) bool { return !slices.Contains(c.faults, r.Name) })
 			rows = append(rows, Rows([]catalog.Subject{subject}, o)...)
 		}
 	}

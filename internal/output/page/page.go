@@ -1,6 +1,6 @@
-// Package page renders reports as one self-contained HTML file, and a story as an SVG image.
+// Package page renders reports as one self-contained HTML file.
 //
-// Text from the code under test reaches either only through html/template.
+// Text from the code under test reaches it only through html/template.
 package page
 
 import (

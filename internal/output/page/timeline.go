@@ -99,6 +99,7 @@ func newTimeline(s *report.Story) timeline {
 
 // Width is that of all lanes, in pixels, where there is room: each is wide enough for any one's name.
 func (t timeline) Width() int {
+	const charWidth = 8
 	widest := len("redis1")
 	for _, l := range t.Lanes {
 		widest = max(widest, len(l.Name))

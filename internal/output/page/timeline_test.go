@@ -12,7 +12,6 @@ import (
 	"github.com/locksim/locksim/internal/output/page"
 	"github.com/locksim/locksim/internal/output/report"
 	"github.com/locksim/locksim/internal/output/reporter"
-	"github.com/locksim/locksim/internal/testkit/doctest"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
 )
@@ -32,17 +31,14 @@ func explore(t *testing.T, name, faults string) page.Row {
 	return page.Row{Subject: name, About: subject.About, Faults: faults, Report: r}
 }
 
-func svg(t *testing.T, s *report.Story) string {
+// drawn is the story's timeline, without the symbols that every page defines and the legend.
+func drawn(t *testing.T, s *report.Story) string {
 	t.Helper()
 	var b strings.Builder
-	if err := page.WriteSVG(&b, s); err != nil {
+	if err := page.WriteStory(&b, s); err != nil {
 		t.Fatal(err)
 	}
-	return b.String()
-}
-
-func TestTimelineInDocs(t *testing.T) {
-	doctest.File(t, "docs/timeline.svg", svg(t, explore(t, "buggy/lock", "pause").Report.Result(model.OwnerRelease).Story))
+	return all(`(?s)<table class="timeline"(.*?)</table>`, b.String())[0]
 }
 
 func TestLanesShowWhatHappened(t *testing.T) {
@@ -62,7 +58,7 @@ func TestLanesShowWhatHappened(t *testing.T) {
 			[]string{`"#tick"`, `"#alarm"`, ">db<"}, []string{`class="lease`, `class="belief`, `class="key`, ">redis<", ">ledger<"}},
 	} {
 		t.Run(c.subject+"/"+c.faults, func(t *testing.T) {
-			_, drawing, _ := strings.Cut(svg(t, explore(t, c.subject, c.faults).Report.Result(c.property).Story), "</defs>")
+			drawing := drawn(t, explore(t, c.subject, c.faults).Report.Result(c.property).Story)
 			for _, want := range c.want {
 				if !strings.Contains(drawing, want) {
 					t.Errorf("%s is not drawn", want)
@@ -96,13 +92,13 @@ func TestPollingIsFolded(t *testing.T) {
 		t.Fatal(err)
 	}
 	story := r.Result(model.NoDeadlock).Story
-	image := svg(t, story)
-	if lines := strings.Count(image, "<svg y="); len(story.Steps) < 300 || lines > 20 {
+	timeline := drawn(t, story)
+	if lines := strings.Count(timeline, "<tr") - strings.Count(timeline, " hidden>"); len(story.Steps) < 300 || lines > 20 {
 		t.Errorf("%d steps take %d lines", len(story.Steps), lines)
 	}
 	for _, kept := range []string{"crashes", "98 repeated steps", "B100", "Acquire fails"} {
-		if !strings.Contains(image, kept) {
-			t.Errorf("the image does not say %q, but %q", kept, all(`>([^<>]+)</text>`, image))
+		if !strings.Contains(timeline, kept) {
+			t.Errorf("the timeline does not say %q", kept)
 		}
 	}
 }
