@@ -2,9 +2,12 @@ package cases
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"testing"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/locksim/locksim"
 	"github.com/locksim/locksim/model"
@@ -115,4 +118,45 @@ func TestElectionsOnMySQL(t *testing.T) {
 			return (err == nil || bug) && tx.Commit() == nil
 		}),
 	})
+}
+
+func TestElectionsThatNameTheTickByTheClock(t *testing.T) {
+	var pairs []pair
+	for _, grain := range []time.Duration{time.Minute, time.Second, time.Millisecond} {
+		pairs = append(pairs, electionPair(fmt.Sprint("the claim is named by time.Now, cut to ", grain), model.AtMostOnce, sim.Faults{Pauses: 1, Crashes: 1}, nil,
+			func(ctx context.Context, p *sim.Process, tick time.Time, bug bool) bool {
+				return p.Redis().SetNX(ctx, fmt.Sprint(either(bug, time.Now(), tick).Truncate(grain).UnixMilli()), 1, 24*time.Hour).Val()
+			}))
+	}
+	checkPairs(t, pairs)
+}
+
+// This is the bug of resque-scheduler 298: a server that has lost its scripts answers NOSCRIPT for ever.
+func TestElectionsThatLoadTheirScriptOnce(t *testing.T) {
+	const lead = `if (redis.call('GET',KEYS[1]) or ARGV[1])~=ARGV[1] then return 0 end redis.call('SET',KEYS[1],ARGV[1],'EX',90) return 1`
+	type node struct{ id, hash string }
+	loadsOnce := func(name string, faults sim.Faults) pair {
+		return pair{name, model.Takeover, func(bug bool) locksim.Scenario {
+			// No lease keeps at-most-once on a server that forgets it.
+			return locksim.Election{Faults: &faults, Require: []model.Property{model.Takeover},
+				Tick: func(ctx context.Context, p *sim.Process, tick time.Time, fire func(time.Time)) (err error) {
+					n := sim.Local(p, func() *node { return &node{id: rand.Text()} })
+					for range 2 {
+						if n.hash == "" {
+							n.hash = p.Redis().ScriptLoad(ctx, lead).Val()
+						}
+						var leads bool
+						if leads, err = p.Redis().EvalSha(ctx, n.hash, []string{"master"}, n.id).Bool(); leads {
+							fire(tick)
+						}
+						if bug || !redis.HasErrorPrefix(err, "NOSCRIPT") {
+							break
+						}
+						n.hash = ""
+					}
+					return err
+				}}
+		}}
+	}
+	checkPairs(t, []pair{loadsOnce("after a restart", sim.Faults{Restarts: 1}), loadsOnce("after a failover", sim.Faults{Failovers: 1})})
 }

@@ -2,6 +2,7 @@ package cases
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"net"
 	"testing"
@@ -73,6 +74,10 @@ func TestLocksThatMishandleErrors(t *testing.T) {
 			}
 			return &model.Lease{Release: a.releaseBy(`if redis.call('GET',KEYS[2])~=ARGV[1] then return 0 end return redis.call('DEL',KEYS[1],KEYS[2])`)}, nil
 		}),
+		lockPair("any error is taken for success", model.LeaseExclusion, failedCall, func(ctx context.Context, a *attempt) (*model.Lease, error) {
+			won, err := a.take(ctx)
+			return a.leaseIf(won || err != nil && a.bug, nil)
+		}),
 	})
 }
 
@@ -112,5 +117,56 @@ func TestLocksOnSeveralServers(t *testing.T) {
 			}
 			return a.leaseIf(won, err)
 		}),
+	})
+}
+
+// WAIT speaks only of the earlier writes of its own connection. With its replica stopped, Redis 8.8 answers 1 in both cases.
+func TestLocksThatWaitForAReplica(t *testing.T) {
+	confirm := func(ctx context.Context, a *attempt, pipe redis.Pipeliner, trustOwner bool) (*model.Lease, error) {
+		won, owner, wait := pipe.SetNX(ctx, a.key, a.me, a.ttl), pipe.Get(ctx, a.key), pipe.Do(ctx, "WAIT", 1, 1000)
+		_, err := pipe.Exec(ctx)
+		replicas, _ := wait.Int()
+		return a.leaseIf(replicas > 0 && (won.Val() || trustOwner && owner.Val() == a.me), err)
+	}
+	checkPairs(t, []pair{
+		lockPair("WAIT does not wait inside MULTI", model.LeaseExclusion, under(sim.Faults{Failovers: 1}), func(ctx context.Context, a *attempt) (*model.Lease, error) {
+			return confirm(ctx, a, either(a.bug, a.TxPipeline, a.Pipeline)(), false)
+		}),
+		lockPair("a resent pipeline has written nothing to wait for", model.LeaseExclusion, under(sim.Faults{Failovers: 1, LostReplies: 1}), func(ctx context.Context, a *attempt) (*model.Lease, error) {
+			return confirm(ctx, a, a.Pipeline(), a.bug)
+		}),
+	})
+}
+
+// The oldest go-redis draws the wait before a resend from a private generator.
+func TestOwnClientWithItsDefaultBackoff(t *testing.T) {
+	locksim.Check(t, locksim.Lock{Processes: 2, Faults: &sim.Faults{LostReplies: 1}, Require: model.Unfenced(),
+		Acquire: func(ctx context.Context, p *sim.Process, key string, ttl time.Duration) (*model.Lease, error) {
+			a := &attempt{Client: redis.NewClient(&redis.Options{Addr: p.Addrs()[0], Dialer: p.Dial}), key: key, me: rand.Text(), ttl: ttl}
+			p.Cleanup(func() { a.Close() })
+			return a.leaseIf(a.take(ctx))
+		}})
+}
+
+func TestLocksInAHash(t *testing.T) {
+	const ifMine = `if redis.call('HGET',KEYS[1],'owner')~=ARGV[1] then return 0 end `
+	inHash := func(take, free string) func(context.Context, *attempt) (*model.Lease, error) {
+		return func(ctx context.Context, a *attempt) (*model.Lease, error) {
+			if n, err := a.script(ctx, take); n == 0 {
+				return nil, err
+			}
+			return &model.Lease{Release: a.releaseBy(either(a.bug, "", ifMine) + free)}, nil
+		}
+	}
+	pause := under(sim.Faults{Pauses: 1})
+	checkPairs(t, []pair{
+		// A loser that changes the key does not come to own it.
+		lockPair("a blind release of a hash in which losers count themselves", model.OwnerRelease, pause, inHash(
+			`if redis.call('HSETNX',KEYS[1],'owner',ARGV[1])==1 then return redis.call('PEXPIRE',KEYS[1],ARGV[2]) end
+			redis.call('HINCRBY',KEYS[1],'contended',1) return 0`, `return redis.call('DEL',KEYS[1])`)),
+		lockPair("a blind release that keeps the key", model.OwnerRelease, pause, inHash(
+			serverNow+`if tonumber(redis.call('HGET',KEYS[1],'until') or 0)>=now then return 0 end
+			redis.call('HSET',KEYS[1],'owner',ARGV[1],'until',now+ARGV[2]) return redis.call('HINCRBY',KEYS[1],'grants',1)`,
+			`return redis.call('HDEL',KEYS[1],'owner','until')`)),
 	})
 }

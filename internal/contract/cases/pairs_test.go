@@ -149,6 +149,14 @@ func (a *attempt) releaseBy(source string) func(context.Context) error {
 	}
 }
 
+// releaseAfter first stops whatever renews the lock.
+func (a *attempt) releaseAfter(stop func()) func(context.Context) error {
+	return func(ctx context.Context) error {
+		stop()
+		return a.releaseBy(ownersDel)(ctx)
+	}
+}
+
 // leaseIf is the usual end of an Acquire.
 func (a *attempt) leaseIf(won bool, err error) (*model.Lease, error) {
 	if err != nil || !won {

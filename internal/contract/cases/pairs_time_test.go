@@ -66,6 +66,21 @@ func TestLocksThatMiscountTime(t *testing.T) {
 			n, err := a.script(ctx, ownersTTL)
 			return a.leaseIf(n == 1 || a.bug, err)
 		}),
+		// This needs a pause that outlasts the claim, but not the TTL.
+		lockPair("a claim of 25 seconds is lengthened blindly", model.LeaseExclusion, pause, func(ctx context.Context, a *attempt) (*model.Lease, error) {
+			if won, err := a.SetNX(ctx, a.key, a.me, 25*time.Second).Result(); !won {
+				return nil, err
+			}
+			n, err := a.script(ctx, either(a.bug, `redis.call('PEXPIRE',KEYS[1],ARGV[2]) return 1`, ownersTTL))
+			return a.leaseIf(n == 1, err)
+		}),
+		// This needs a clock that does not start on a whole second.
+		lockPair("the expiry is cut down to a whole second", model.LeaseExclusion, pause, func(ctx context.Context, a *attempt) (*model.Lease, error) {
+			if !a.bug {
+				return a.leaseIf(a.take(ctx))
+			}
+			return a.leaseIf(true, a.Do(ctx, "SET", a.key, a.me, "NX", "EXAT", time.Now().Add(a.ttl).Unix()).Err())
+		}),
 	})
 }
 
@@ -107,6 +122,13 @@ func TestLocksWithBadTokens(t *testing.T) {
 				return nil, err
 			}
 			return &model.Lease{Token: uint64(token), Release: a.releaseBy(ownersDel)}, nil
+		}),
+		lockPair("release deletes the counter too", model.RisingTokens, locksim.Lock{}, func(ctx context.Context, a *attempt) (*model.Lease, error) {
+			token, err := a.script(ctx, `return redis.call('SET',KEYS[1],ARGV[1],'NX','PX',ARGV[2]) and redis.call('INCR',KEYS[2]) or 0`)
+			if token == 0 {
+				return nil, err
+			}
+			return &model.Lease{Token: uint64(token), Release: a.releaseBy(either(a.bug, ifOwner+`return redis.call('DEL',KEYS[1],KEYS[2])`, ownersDel))}, nil
 		}),
 	})
 }

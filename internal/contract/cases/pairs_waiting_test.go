@@ -2,6 +2,7 @@ package cases
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand"
 	"testing"
@@ -70,6 +71,24 @@ func TestLocksThatWait(t *testing.T) {
 				won, err = a.take(ctx)
 			}
 			return a.leaseIf(won, err)
+		}),
+		lockPair("every loser renews the holder's key", model.NoDeadlock, locksim.Lock{Deadline: 5 * time.Minute, Faults: &crash}, func(ctx context.Context, a *attempt) (*model.Lease, error) {
+			for {
+				n, err := a.script(ctx, `local n=redis.call('SETNX',KEYS[1],ARGV[1]) if `+either(a.bug, "true", "n==1")+` then redis.call('PEXPIRE',KEYS[1],ARGV[2]) end return n`)
+				if n == 1 || err != nil || !nap(ctx, 7*time.Second) {
+					return a.leaseIf(n == 1, err)
+				}
+			}
+		}),
+		lockPair("release wakes the wrong list", model.NoLostWakeup, locksim.Lock{Deadline: 2 * time.Minute}, func(ctx context.Context, a *attempt) (*model.Lease, error) {
+			for {
+				if won, err := a.take(ctx); won {
+					wake := either(a.bug, `KEYS[2]..'s'`, `KEYS[2]`)
+					return &model.Lease{Release: a.releaseBy(ifOwner + `redis.call('DEL',KEYS[1]) return redis.call('RPUSH',` + wake + `,1)`)}, nil
+				} else if err = errors.Join(err, a.BLPop(ctx, 2*time.Minute+time.Second, a.key+":more").Err()); err != nil {
+					return nil, err
+				}
+			}
 		}),
 	})
 }

@@ -90,6 +90,18 @@ func TestWatchdogs(t *testing.T) {
 			return lease, err
 		}),
 		lockPair("the script always answers 1", model.LeaseExclusion, under(sim.Faults{Pauses: 1}), ignoresResult.acquire),
+		lockPair("the renewal lengthens a rival's key", model.LeaseExclusion, locksim.Lock{Processes: 3, Faults: &sim.Faults{Pauses: 1}},
+			watchdog{noTimer: true, script: `return redis.call('PEXPIRE',KEYS[1],ARGV[2])`}.acquire),
+		lockPair("the renewal overwrites a rival's key", model.LeaseExclusion, under(sim.Faults{Pauses: 1}),
+			watchdog{noTimer: true, script: `redis.call('SET',KEYS[1],ARGV[1],'PX',ARGV[2]) return 1`}.acquire),
+		lockPair("it ends silently with the caller's context", model.LeaseExclusion, under(sim.Faults{Cancels: 1}), func(ctx context.Context, a *attempt) (*model.Lease, error) {
+			taken := time.Now()
+			if won, err := a.take(ctx); !won {
+				return nil, err
+			}
+			_, lose := watchdog{}.hold(either(a.bug, ctx, context.WithoutCancel(ctx)), a, taken)
+			return &model.Lease{Renews: true, Release: a.releaseAfter(lose)}, nil
+		}),
 	})
 }
 
