@@ -49,6 +49,23 @@ func leaseAdvice(faults world.Tally, serverFailed bool) string {
 	return "Make sure that the lock is the job's for as long as it believes so: the story shows where it stopped being."
 }
 
+const lateNoticeAdvice = "A holder that has been paused must find out, at its next renewal, that the lock is no longer its own. " +
+	"Compare the owner in the command that renews, and close Lost if it differs."
+
+// overtakenExtend explains an Extend that succeeded although another job has had the lease since.
+func overtakenExtend(byLateRequest bool) *world.Finding {
+	f := violation("extends a lease that another job has had since")
+	f.Rule = "an Extend may not succeed after another job has had the lease"
+	f.Advice = "Extend must fail unless the lock has been this job's without a break. It may not take a lock that it finds free."
+	if byLateRequest {
+		f.Text = "its own late request brought the key back, after another job had had the lock"
+		f.Advice = "The two leases never overlapped, but this job is told that its own was unbroken. A copy of the command that acquires " +
+			"arrived late and set the key again, with the same owner. Have Extend compare something that a second taking changes, such as " +
+			"a counter that the acquiring script raises, as fixed.Lock.Extend does."
+	}
+	return f
+}
+
 func overlapAdvice(faults world.Tally, serverFailed bool) string {
 	switch {
 	case serverFailed:

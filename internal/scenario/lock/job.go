@@ -10,39 +10,12 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/process"
-	"github.com/locksim/locksim/internal/engine/world"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
 )
 
 // Resource is what every job locks.
 const Resource = "settlement"
-
-// What a job tells the monitor, and what it asks of the ledger.
-const (
-	noteExtending uint8 = iota + 1
-	noteExtended
-	noteNotExtended
-	noteLost
-	noteReleasing
-	noteToken     // Value is the token of the lease that was just announced
-	noteTryFailed // the newcomer will try again
-	askRead       // Value is the token
-	askWrite      // Value is the token; what is written follows from the read
-)
-
-const (
-	noteAcquired uint8 = world.Verdict + iota // Value has the bits below
-	noteRefused
-)
-
-const (
-	renewing int64 = 1 << iota
-	reporting
-	extendable
-	fenced
-	lostAlready
-)
 
 // persistent is the Argument of a visitor that calls Acquire again and again.
 const persistent = 1
@@ -112,29 +85,16 @@ func (j *job) note(kind uint8, err error) {
 }
 
 func (j *job) announce() {
-	n := process.Note{Kind: noteAcquired}
-	if j.lease.Lost != nil || j.lease.Renews {
-		n.Value |= renewing
+	l := j.lease
+	if l.Lost != nil {
+		j.p.Settle()
 	}
-	if j.lease.Lost != nil {
-		n.Value |= reporting
-		if j.p.Settle(); isClosed(j.lease.Lost) {
-			n.Value |= lostAlready
-		}
-	}
-	if j.lease.Extend != nil {
-		n.Value |= extendable
-	}
-	if j.lease.Token != 0 {
-		n.Value |= fenced
-		if j.p.Narrating() {
-			n.Text = fmt.Sprint("token ", j.lease.Token)
-		}
+	n := acquireReturned{token: l.Token, renews: l.Lost != nil || l.Renews, hasLost: l.Lost != nil,
+		lostClosed: isClosed(l.Lost), hasExtend: l.Extend != nil}.note()
+	if l.Token != 0 && j.p.Narrating() {
+		n.Text = fmt.Sprint("token ", l.Token)
 	}
 	j.p.Note(n)
-	if j.lease.Token != 0 {
-		j.p.Note(process.Note{Kind: noteToken, Value: int64(j.lease.Token)})
-	}
 }
 
 func (j *job) work(ctx context.Context) {

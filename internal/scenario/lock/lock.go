@@ -61,7 +61,7 @@ func (l Lock) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan, er
 	l.configure(p, b, new(lone), l.TTL)
 
 	first, err := runAlone(b, p.World)
-	if err == nil && first.renews && defaultWork {
+	if err == nil && first.lease.renews && defaultWork {
 		l.Work = scenario.JustPast(2 * l.TTL)
 		l.configure(p, b, first, l.TTL)
 		first, err = runAlone(b, p.World)
@@ -78,7 +78,7 @@ func (l Lock) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan, er
 	}
 	l.configure(p, b, first, l.judgeExpiry(p, expiry))
 	p.Sightings, p.Lane, p.Fewer = sightings(p.World.Processes*p.World.Workers), "ledger", true
-	p.Advice = advisor{first.fenced, l.Fence}.advise
+	p.Advice = advisor{first.lease.token != 0, l.Fence}.advise
 	if expiry == 0 {
 		p.IfViolated = map[model.Property]string{model.NoOrphan: "no-orphan is violated, and this lock does not run out: it may stay taken " +
 			"for as long as that process lives. Add model.NoOrphan to Require to see how"}
@@ -106,10 +106,10 @@ func (l Lock) judgeExpiry(p *scenario.Plan, measured time.Duration) time.Duratio
 // configure sets all that depends on the lock's times. Expiry is how long a dead holder keeps it, or 0 for ever.
 func (l Lock) configure(p *scenario.Plan, b scenario.Bench, first *lone, expiry time.Duration) {
 	w := &p.World
-	r := rules{ttl: l.TTL.Truncate(process.Resolution), lease: forever, fence: l.Fence, reports: first.reports,
+	r := rules{ttl: l.TTL.Truncate(process.Resolution), heldFor: forever, fence: l.Fence, hasLost: first.lease.hasLost,
 		processes: w.Processes, workers: w.Workers, servers: p.Bounds.Servers}
 	if expiry > 0 {
-		r.lease = min(r.ttl, expiry)
+		r.heldFor = min(r.ttl, expiry)
 	}
 	var usual []time.Duration
 	for _, ttl := range []time.Duration{l.TTL, cmp.Or(expiry, l.TTL)} {
@@ -119,7 +119,7 @@ func (l Lock) configure(p *scenario.Plan, b scenario.Bench, first *lone, expiry 
 	p.SetLengths(p.Patience(turn), usual, b.LearnedExpiries()...)
 	w.Patience = (p.Patience(max(turn, p.Longest())) + 2*l.Deadline).Round(time.Second)
 	w.IdleJump = scenario.JustPast(l.TTL).Round(process.Resolution)
-	l.retry = max(min(r.ttl, r.lease)/2, r.ttl/10).Round(process.Resolution)
+	l.retry = max(min(r.ttl, r.heldFor)/2, r.ttl/10).Round(process.Resolution)
 	w.Run, w.Monitor, w.Workload = l.run, newMonitor(r), workload{rules: r, key: l.Key, patience: w.Patience + process.Resolution}
 	p.Recorder = func(time.Duration) scenario.Recorder { return newRecorder(r, l.Key) }
 

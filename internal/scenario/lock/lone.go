@@ -16,13 +16,13 @@ import (
 
 // lone is what one job shows of the lock when nothing gets in its way.
 type lone struct {
-	commands                int
-	acquired                bool
-	refusal                 string
-	renews, fenced, reports bool
-	held                    map[string]bool // the keys when Acquire returned
-	left                    map[string]bool // the keys two TTLs after the job
-	done                    bool
+	commands int
+	acquired bool
+	refusal  string
+	lease    acquireReturned
+	held     map[string]bool // the keys when Acquire returned
+	left     map[string]bool // the keys two TTLs after the job
+	done     bool
 }
 
 const notSimulated = "It sent no command to a simulated server. A client that dials a real address cannot be checked: " +
@@ -53,18 +53,23 @@ func runAlone(b scenario.Bench, cfg world.Config) (*lone, error) {
 	return o, err
 }
 
-func (o *lone) observe(e world.Observed, m world.Moment) {
-	switch {
-	case o.done:
-	case e.Kind == world.Ran && !o.acquired:
-		o.commands++
-	case e.Kind == world.Noted && e.Note == noteRefused:
-		o.refusal = cmp.Or(e.Text, "it returns a nil lease")
-	case e.Kind == world.Noted && e.Note == noteAcquired:
-		o.acquired, o.renews, o.fenced, o.held = true, e.Value&renewing != 0, e.Value&fenced != 0, keys(m)
-		o.reports = e.Value&reporting != 0
-	case e.Kind == world.Began && e.Process > 0: // the newcomer
-		o.left, o.done = keys(m), true
+func (o *lone) observe(seen world.Observed, m world.Moment) {
+	if o.done {
+		return
+	}
+	switch e := decode(seen.Event).(type) {
+	case commandRan:
+		if !o.acquired {
+			o.commands++
+		}
+	case acquireFailed:
+		o.refusal = cmp.Or(seen.Text, "it returns a nil lease")
+	case acquireReturned:
+		o.acquired, o.lease, o.held = true, e, keys(m)
+	case acquireCalled:
+		if seen.Process > 0 { // the new process
+			o.left, o.done = keys(m), true
+		}
 	}
 }
 

@@ -11,43 +11,72 @@ import (
 	"github.com/locksim/locksim/model"
 )
 
-// forever is the length of a lease that does not run out. It leaves room for changeBits.
+// forever is the length of a lease that does not run out.
 const forever = 200 * 24 * time.Hour
 
 // rules are the same in all states of a monitor.
 type rules struct {
 	ttl                         time.Duration
-	lease                       time.Duration // for how long taking the lock makes it a job's: the TTL or less, or forever
+	heldFor                     time.Duration // for how long taking the lock makes it a job's: the TTL or less, or forever
 	fence                       model.Fence
 	processes, workers, servers int
-	reports                     bool // leases come with a Lost
+	hasLost                     bool // leases come with a Lost
 }
 
-// monitor decides every property of a lock from the events of a schedule. Its files hold one
-// concern each: the lease, the claim, the ledger and the waiting. Whatever can no longer matter is
-// set to zero, so that more states merge.
+// slot is the place of a job's worker in a list of all workers.
+func (r rules) slot(job world.Job) int { return int(job.Process)*r.workers + int(job.Worker) }
+
+// name is that of the worker in a slot.
+func (r rules) name(slot int) string {
+	if r.workers == 1 {
+		return process.Name(slot)
+	}
+	return scenario.WorkerName(process.Name(slot/r.workers), slot%r.workers+1)
+}
+
+// monitor is all that is remembered of a schedule in order to judge it. Each event first updates the
+// facts that the documentation defines: the leases (lease.go), the lock's owner (owner.go) and the
+// order of the grants (grants.go). Then each property's checker looks at it (checkers.go).
+//
+// Whatever can no longer matter is set to zero, so that more states merge.
 type monitor struct {
 	rules
-	jobs    []jobState // the latest of each worker
-	claim   claim
-	replica claim    // what the claim was when the replica stalled
-	records []record // by server, if there are several
-	highest uint64   // token that the ledger has accepted
-	issued  uint64   // the highest that an Acquire has returned
 	stage   stage
+	jobs    []jobState // the latest of each worker
+	owner   owner
+	replica owner    // who the owner was when the replica stopped following
+	records []record // by server, if there are several
 
-	findings []world.Finding // of the event being observed
+	highestAccepted uint64 // token, by the ledger
+	highestReturned uint64 // token, by an Acquire
 }
 
+type stage uint8
+
+const (
+	notBegun     stage = iota
+	oneJobRuns         // and no fault has struck
+	oneJobEnded        // at this instant
+	severalBegun       // or time has passed since, and still no fault has struck
+	faultStruck
+	ended
+)
+
 type jobState struct {
-	round   int16
-	phase   phase
-	crashed bool
-	ousted  bool   // its grant has been undone behind its back, and its Acquire has yet to return
-	floor   uint64 // what had been issued when it called Acquire
-	lease   leaseState
-	ledger  ledgerState
-	wait    waitState
+	round     int16
+	phase     phase
+	crashed   bool
+	atWork    bool // it has read the ledger, and has yet to write
+	lease     lease
+	grantLost bool // the lock stopped being its own before its Acquire returned
+	grants    grants
+
+	// Each of these belongs to one checker.
+	extension   extension
+	otherUser   int8   // 1 + the slot of a job that has used the ledger since this one read it
+	otherWrote  bool   // since this job read the ledger
+	tokenToBeat uint64 // the highest that had been returned when it called Acquire
+	wait        wait
 }
 
 type phase uint8
@@ -58,6 +87,168 @@ const (
 	working
 	releasing
 )
+
+func newMonitor(r rules) *monitor {
+	m := &monitor{rules: r, jobs: make([]jobState, r.processes*r.workers)}
+	if r.servers > 1 {
+		m.records = make([]record, r.servers)
+	}
+	return m
+}
+
+// Key must cover every field of the states, which a test sees to.
+func (m *monitor) Key() string {
+	b := make(key.Builder, 0, 128)
+	key.Ints(&b, m.highestAccepted, m.highestReturned, uint64(m.stage))
+	for i := range m.jobs {
+		j := &m.jobs[i]
+		key.Ints(&b, int64(j.round), int64(j.phase), int64(j.otherUser), int64(j.tokenToBeat), int64(j.extension.earlier))
+		key.Ints(&b, j.wait.total, j.wait.lockFree)
+		b.Bools(j.crashed, j.atWork, j.grantLost, j.otherWrote, j.extension.toCome, j.extension.overtaken, j.extension.retaken)
+		j.lease.addTo(&b)
+		j.grants.addTo(&b)
+	}
+	m.owner.addTo(&b)
+	m.replica.addTo(&b)
+	for _, r := range m.records {
+		addJob(&b, r.job)
+		b.Bools(r.exists, r.judged)
+	}
+	return string(b)
+}
+
+func addJob(b *key.Builder, j world.Job) { key.Ints(b, j.Round, int16(j.Process), int16(j.Worker)) }
+
+// phaseOf is resting for a job that has ended, even if its worker has begun another.
+func (m *monitor) phaseOf(job world.Job) phase {
+	if j := &m.jobs[m.slot(job)]; j.round == job.Round {
+		return j.phase
+	}
+	return resting
+}
+
+func (m *monitor) anyIn(p phase) bool {
+	return slices.ContainsFunc(m.jobs, func(j jobState) bool { return j.phase == p })
+}
+
+// step is one event being taken in.
+type step struct {
+	*monitor          // the state after it
+	before   *monitor // and before it
+	event    event
+	job      world.Job // to which it happens, if to any
+	me       int       // that job's slot
+	findings []world.Finding
+}
+
+// now and was return the state of the step's job, after the event and before it.
+func (s *step) now() *jobState { return &s.jobs[s.me] }
+func (s *step) was() *jobState { return &s.before.jobs[s.me] }
+
+func (m *monitor) Observe(e world.Event) world.Reaction {
+	next := *m
+	next.jobs, next.records = slices.Clone(m.jobs), slices.Clone(m.records)
+	s := &step{monitor: &next, before: m, event: decode(e)}
+	switch event := s.event.(type) {
+	case scheduleEnded:
+		s.monitor = newMonitor(m.rules)
+		s.stage = ended
+		return world.Reaction{Next: s.monitor}
+	case ledgerUsed:
+		if !s.ledgerAccepts(event) {
+			s.event = ledgerRefused{}
+		}
+	}
+	if m.stage == ended {
+		s.run(newcomerCheckers)
+		return world.Reaction{Next: m, Findings: s.findings}
+	}
+	for _, s.job = range m.jobsOf(s.event, e.Job) {
+		s.me = m.slot(s.job)
+		s.trackStage()
+		s.trackJob()
+		s.trackLeases()
+		s.trackOwner()
+		s.trackGrants()
+		s.run(checkers)
+		s.noteSightings()
+	}
+	return world.Reaction{Next: s.monitor, Refused: s.event == ledgerRefused{}, Findings: s.findings}
+}
+
+func (s *step) run(list []checker) {
+	for _, c := range list {
+		if f := c.check(s); f != nil {
+			f.Flag = scenario.PropertyFlag(slices.Index(properties, c.property))
+			s.findings = append(s.findings, *f)
+		}
+	}
+}
+
+// ledgerAccepts is the ledger's own rule: it refuses a token below the highest that it has accepted.
+func (m *monitor) ledgerAccepts(e ledgerUsed) bool {
+	if e.token == 0 || !e.write && m.fence == model.FenceWrites {
+		return true
+	}
+	m.highestAccepted = max(m.highestAccepted, e.token)
+	return e.token == m.highestAccepted
+}
+
+func (s *step) trackStage() {
+	if s.stage == faultStruck {
+		return
+	}
+	switch s.event.(type) {
+	case callDisturbed, paused, crashed, otherFault:
+		s.stage = faultStruck
+	case acquireCalled:
+		if s.stage = severalBegun; s.before.stage == notBegun {
+			s.stage = oneJobRuns
+		}
+	case jobEnded:
+		if s.stage == oneJobRuns {
+			s.stage = oneJobEnded
+		}
+	case timePassed:
+		if s.stage == oneJobEnded {
+			s.stage = severalBegun
+		}
+	}
+}
+
+// trackJob also forgets all else about a job that has stopped holding the lock, or trying to.
+func (s *step) trackJob() {
+	switch j := s.now(); e := s.event.(type) {
+	case acquireCalled:
+		*j = jobState{round: s.job.Round, phase: acquiring}
+	case acquireReturned:
+		j.phase = working
+	case ledgerUsed:
+		j.atWork = !e.write
+	case ledgerRefused:
+		j.atWork = false
+	case acquireFailed, releaseCalled:
+		*j = jobState{round: j.round, phase: releasing}
+	case jobEnded:
+		j.phase = resting
+	case crashed:
+		*j = jobState{round: j.round, crashed: true}
+	}
+}
+
+// jobSet has a bit for each slot.
+type jobSet uint32
+
+func (set jobSet) has(slot int) bool { return set&(1<<slot) != 0 }
+
+func (m *monitor) jobsWhere(holds func(*jobState) bool) (set jobSet) {
+	for i := range m.jobs {
+		if holds(&m.jobs[i]) {
+			set |= 1 << i
+		}
+	}
+	return set
+}
 
 const (
 	sawContention = iota
@@ -78,147 +269,19 @@ func sightings(jobs int) []scenario.Sighting {
 	return list
 }
 
-var properties = model.LockProperties()
-
-func newMonitor(r rules) *monitor {
-	m := &monitor{rules: r, jobs: make([]jobState, r.processes*r.workers)}
-	if r.servers > 1 {
-		m.records = make([]record, r.servers)
-	}
-	return m
-}
-
-// Key must cover every field of the states, which a test sees to.
-func (m *monitor) Key() string {
-	b := make(key.Builder, 0, 128)
-	key.Ints(&b, m.highest, m.issued, uint64(m.stage))
-	for i := range m.jobs {
-		j := &m.jobs[i]
-		key.Ints(&b, int64(j.round), int64(j.phase), int64(j.floor))
-		key.Ints(&b, j.wait.waited, j.wait.free)
-		b.Bools(j.crashed, j.ousted)
-		j.lease.addTo(&b)
-		j.ledger.addTo(&b)
-	}
-	m.claim.addTo(&b)
-	m.replica.addTo(&b)
-	for _, r := range m.records {
-		addJob(&b, r.job)
-		b.Bools(r.exists, r.judged)
-	}
-	return string(b)
-}
-
-func addJob(b *key.Builder, j world.Job) { key.Ints(b, j.Round, int16(j.Process), int16(j.Worker)) }
-
-func (m *monitor) Observe(e world.Event) world.Reaction {
-	next := *m
-	next.jobs, next.records = slices.Clone(m.jobs), slices.Clone(m.records)
-	refused := false
-	if next.observeStage(e); next.stage != ended && int(e.Process) < m.processes {
-		refused = next.observe(e)
-	}
-	findings := next.findings
-	next.findings = nil
-	return world.Reaction{Next: &next, Refused: refused, Findings: findings}
-}
-
-// slot is the place in jobs of a job's worker.
-func (r rules) slot(job world.Job) int { return int(job.Process)*r.workers + int(job.Worker) }
-
-// name is that of the worker in a slot.
-func (r rules) name(slot int) string {
-	if r.workers == 1 {
-		return process.Name(slot)
-	}
-	return scenario.WorkerName(process.Name(slot/r.workers), slot%r.workers+1)
-}
-
-func (m *monitor) observe(e world.Event) (refused bool) {
-	slot := m.slot(e.Job)
-	j := &m.jobs[slot]
-	switch e.Kind {
-	case world.Began:
-		*j = jobState{round: e.Round, phase: acquiring, floor: m.issued}
-		m.beginLease(j)
-	case world.Noted:
-		m.noted(e, slot)
-	case world.Asked:
-		refused = e.Note != process.Effect && !m.askLedger(e, slot)
-	case world.Finished:
-		j.phase = resting
-	case world.Struck, world.Paused, world.Crashed:
-		for worker := range m.workers {
-			m.strike(e, slot+worker)
+func (s *step) noteSightings() {
+	see := func(sighting int, seen bool) {
+		if seen {
+			s.findings = append(s.findings, world.Finding{Flag: scenario.SightingFlag(sighting)})
 		}
-	case world.Elapsed:
-		m.elapseLeases(time.Duration(e.Value))
-		m.timeWaits(e)
 	}
-	m.observeClaim(e)
-	m.renumberGrants()
-	m.seeContention(e)
-	return refused
-}
-
-func (m *monitor) strike(e world.Event, slot int) {
-	switch j := &m.jobs[slot]; e.Kind {
-	case world.Struck:
-		j.lease.struck = j.phase == acquiring
-	case world.Paused:
-		m.pause(j, time.Duration(e.Value))
-	case world.Crashed:
-		m.leave(slot)
-		j.phase, j.crashed = resting, true
+	switch e := s.event.(type) {
+	case acquireCalled, acquireReturned, extendSucceeded:
+		see(sawContention, s.anyIn(acquiring) && s.jobsWhere(func(j *jobState) bool { return j.lease.runs() }) != 0)
+	case serverChanged:
+		owner := s.before.owner
+		see(sawExpiry, owner.exists && s.wantsLock(owner.job) && s.undoes(e.effect, owner))
+	case ledgerUsed:
+		see(sawWrite, e.write)
 	}
-}
-
-func (m *monitor) noted(e world.Event, slot int) {
-	switch j := &m.jobs[slot]; e.Note {
-	case noteToken:
-		m.checkToken(uint64(e.Value), j)
-		j.floor = 0
-	case noteAcquired:
-		if e.Value&fenced == 0 && j.floor != 0 { // no noteToken follows
-			m.checkToken(0, j)
-		}
-		j.phase, j.wait = working, waitState{}
-		m.fixGrant(j)
-		m.acquired(e, slot)
-	case noteExtending, noteExtended, noteNotExtended:
-		m.extension(e, slot)
-	case noteLost:
-		j.lease.end()
-	case noteRefused, noteReleasing:
-		m.judgeWait(j)
-		m.leave(slot)
-		j.phase = releasing
-	}
-}
-
-// leave ends the job's lease and its work.
-func (m *monitor) leave(slot int) {
-	j := &m.jobs[slot]
-	*j = jobState{round: j.round, phase: j.phase}
-	for i := range m.jobs {
-		m.jobs[i].ledger.earlier &^= 1 << slot
-	}
-	m.forgetPredecessor(slot)
-}
-
-func (m *monitor) seeContention(e world.Event) {
-	if (e.Kind == world.Began || e.Kind == world.Noted) && slices.ContainsFunc(m.jobs, func(j jobState) bool { return j.phase == acquiring }) &&
-		slices.ContainsFunc(m.jobs, func(j jobState) bool { return j.lease.runs() }) {
-		m.see(sawContention)
-	}
-}
-
-// violate returns the finding, for the caller to add to.
-func (m *monitor) violate(p model.Property, text string) *world.Finding {
-	m.findings = append(m.findings, world.Finding{Flag: scenario.PropertyFlag(slices.Index(properties, p)), Text: text})
-	return &m.findings[len(m.findings)-1]
-}
-
-func (m *monitor) see(sighting int) {
-	m.findings = append(m.findings, world.Finding{Flag: scenario.SightingFlag(sighting)})
 }

@@ -8,5 +8,5 @@ import (
 
 func TestKeyCoversEveryField(t *testing.T) {
 	m := newMonitor(rules{processes: 2, workers: 1, servers: 2})
-	keytest.Covers(t, m, m.Key, "rules", "findings")
+	keytest.Covers(t, m, m.Key, "rules")
 }

@@ -29,17 +29,17 @@ type recorder struct {
 
 type recorded struct {
 	name           string
-	call           int64 // of Acquire or Extend
-	callAt         time.Duration
-	acquired       int64
-	struck, paused bool
-	renews, holds  bool
-	believes       bool
-	reports        bool
-	excusedUntil   time.Duration // 0 if it is not
-	acquiring      bool
-	until          time.Duration
-	read           int64
+	call, acquired int64 // stamps: of the last call of Acquire or Extend, and of Acquire's return
+	callAt, until  time.Duration
+	read           int64 // from the ledger
+
+	acquiring bool
+	believes  bool // it works on as the holder
+	holds     bool // its lease runs
+	renews    bool
+
+	disturbed, excused, countsAgain bool          // as in a lease
+	excusedUntil                    time.Duration // 0 for good
 }
 
 func newRecorder(r rules, key string) *recorder {
@@ -71,41 +71,24 @@ func (r *recorder) end(slot int) {
 var aboutCalls = []model.Property{model.LeaseExclusion, model.NoDeadlock, model.Handover, model.NoOrphan, model.RisingTokens, model.NoLostWakeup}
 
 func (r *recorder) Record(o world.Observed) scenario.Line {
+	event := decode(o.Event)
 	// A command's line is annotated before its event says whose it was.
-	if o.Kind == world.Ran && slices.Contains(r.rewritten, o.Server) {
-		r.owners[o.Server] = process.Name(int(o.Process))
+	if e, ok := event.(commandRan); ok && slices.Contains(r.rewritten, e.server) {
+		r.owners[e.server] = process.Name(int(o.Process))
 	}
 	r.rewritten = nil
 	if int(o.Process) == r.processes {
-		return newcomerLine(o)
+		return newcomerLine(event, o)
 	}
-	i := r.slot(o.Job)
-	j := &r.jobs[i]
-	var line scenario.Line
-	switch o.Kind {
-	case world.Began:
-		*j = recorded{name: r.name(i), acquiring: true, call: r.tick(), callAt: o.At}
-		if o.Round > 0 {
-			j.name += fmt.Sprintf(" (round %d)", o.Round+1)
-		}
-	case world.Struck, world.Paused, world.Crashed:
-		for worker := range r.workers {
-			r.strike(o, i+worker)
-		}
-	case world.Elapsed:
+	line := lineOf(event, o.Text)
+	switch e := event.(type) {
+	case timePassed:
 		line = r.endExcuses(o.At)
-	case world.Noted:
-		r.noted(o, i, j)
-		line = noteLine(o)
-	case world.Asked:
-		if o.Note != process.Effect {
-			line = r.asked(o, i, j)
-		}
-	case world.Found:
-		if o.Note != foundLeftBehind && (o.Note != foundDrained || o.Value != 0) {
-			break
-		}
-		line = scenario.Line{Text: "has nothing more to send", Only: []model.Property{model.NoOrphan}}
+	case ledgerUsed:
+		line = r.useLedger(e, r.slot(o.Job), o.Refused)
+	}
+	for _, job := range r.jobsOf(event, o.Job) {
+		r.followLease(event, job, o.At)
 	}
 	r.endLeases(o.At)
 	return line
@@ -119,19 +102,6 @@ func (r *recorder) endLeases(now time.Duration) {
 	}
 }
 
-func (r *recorder) strike(o world.Observed, slot int) {
-	j := &r.jobs[slot]
-	switch j.struck = true; o.Kind {
-	case world.Paused:
-		if j.paused = true; j.reports || j.acquiring && r.reports {
-			j.excusedUntil = o.At + time.Duration(o.Value) + r.ttl
-		}
-	case world.Crashed:
-		j.believes, j.reports = false, false
-		r.end(slot)
-	}
-}
-
 // endExcuses starts the leases again whose Lost is still open a TTL after their pause.
 func (r *recorder) endExcuses(now time.Duration) (line scenario.Line) {
 	for i := range r.jobs {
@@ -140,7 +110,8 @@ func (r *recorder) endExcuses(now time.Duration) (line scenario.Line) {
 			continue
 		}
 		r.endLeases(j.excusedUntil)
-		if j.paused, j.excusedUntil = j.paused && !j.reports && !j.acquiring, 0; j.reports && !j.holds {
+		j.excused, j.excusedUntil = j.excused && !j.countsAgain && !j.acquiring, 0
+		if j.countsAgain && !j.holds {
 			j.holds = true
 			at := r.tick()
 			r.add(i, model.Extended, at, at)
@@ -150,53 +121,66 @@ func (r *recorder) endExcuses(now time.Duration) (line scenario.Line) {
 	return line
 }
 
-func (j *recorded) over(now time.Duration) bool { return now >= j.until && (!j.renews || j.paused) }
+func (j *recorded) over(now time.Duration) bool { return now >= j.until && (!j.renews || j.excused) }
 
-func (r *recorder) noted(o world.Observed, i int, j *recorded) {
-	if o.Note == noteToken {
-		return
-	}
-	j.acquiring = false
-	j.believes = o.Note == noteAcquired && o.Value&lostAlready == 0 || o.Note == noteExtending || o.Note == noteExtended
-	switch o.Note {
-	case noteAcquired:
-		j.acquired, j.until, j.renews = r.tick(), o.At+r.ttl, o.Value&renewing != 0
-		j.reports = o.Value&reporting != 0 && o.Value&lostAlready == 0
-		j.renews = j.renews && (j.reports || !j.paused)
-		if j.struck {
+func (r *recorder) followLease(event event, job world.Job, now time.Duration) {
+	i := r.slot(job)
+	switch j := &r.jobs[i]; e := event.(type) {
+	case acquireCalled:
+		*j = recorded{name: r.name(i), acquiring: true, call: r.tick(), callAt: now}
+		if job.Round > 0 {
+			j.name += fmt.Sprintf(" (round %d)", job.Round+1)
+		}
+	case acquireReturned:
+		j.acquiring, j.acquired, j.until, j.believes = false, r.tick(), now+r.ttl, !e.lostClosed
+		j.countsAgain = e.hasLost && !e.lostClosed
+		j.renews = e.renews && (j.countsAgain || !j.excused)
+		if j.disturbed {
 			j.until = j.callAt + r.ttl
 		}
-		if j.holds = !j.over(o.At) && o.Value&lostAlready == 0; j.holds {
+		if !j.over(now) && !e.lostClosed {
+			j.holds = true
 			r.add(i, model.Acquired, j.call, j.acquired)
 		}
-	case noteExtending:
-		j.call, j.callAt = r.tick(), o.At
-	case noteExtended:
+	case extendCalled:
+		j.call, j.callAt = r.tick(), now
+	case extendSucceeded:
 		r.add(i, model.Uninterrupted, j.call, j.call)
-		if j.until = j.callAt + r.ttl; o.At < j.until {
+		j.until = j.callAt + r.ttl
+		if now < j.until {
 			// A lease that is over starts again only now. From the call, it could be ordered before its own end.
 			if !j.holds {
 				j.call, j.holds = r.tick(), true
 			}
 			r.add(i, model.Extended, j.call, r.tick())
 		}
-	case noteLost, noteReleasing:
-		j.reports = false
+	case extendFailed:
+		j.believes = false
+	case acquireFailed, lostClosed, releaseCalled, crashed:
+		j.acquiring, j.believes, j.countsAgain = false, false, false
 		r.end(i)
+	case callDisturbed:
+		j.disturbed = true
+	case paused:
+		j.disturbed, j.excused = true, true
+		if j.countsAgain || j.acquiring && r.hasLost {
+			j.excusedUntil = now + e.length + r.ttl
+		}
 	}
 }
 
-func (r *recorder) asked(o world.Observed, i int, j *recorded) scenario.Line {
-	op := model.LedgerOp{Process: i, Job: j.name, Write: o.Note == askWrite, Value: r.ledger, At: r.tick()}
+func (r *recorder) useLedger(e ledgerUsed, i int, refused bool) scenario.Line {
+	j := &r.jobs[i]
+	op := model.LedgerOp{Process: i, Job: j.name, Write: e.write, Value: r.ledger, At: r.tick()}
 	line := scenario.Line{Text: "read ledger", Result: strconv.FormatInt(r.ledger, 10)}
 	if op.Write {
 		op.Value = j.read + 1
 		line = scenario.Line{Text: fmt.Sprint("write ledger ", op.Value), Result: "accepted"}
 	}
-	if o.Value != 0 {
-		line.Text += fmt.Sprintf(" (token %d)", uint64(o.Value))
+	if e.token != 0 {
+		line.Text += fmt.Sprintf(" (token %d)", e.token)
 	}
-	if o.Refused {
+	if refused {
 		line.Result = "refused"
 		return line
 	}
@@ -205,43 +189,43 @@ func (r *recorder) asked(o world.Observed, i int, j *recorded) scenario.Line {
 	return line
 }
 
-func noteLine(o world.Observed) scenario.Line {
-	switch o.Note {
-	case noteAcquired:
-		return scenario.Line{Text: "Acquire returns a lease", Result: o.Text, Only: aboutCalls}
-	case noteRefused, noteTryFailed:
-		return scenario.Line{Text: "Acquire fails", Result: o.Text, Only: aboutCalls}
-	case noteExtended:
+// lineOf is for the events that need no more than their text.
+func lineOf(event event, text string) scenario.Line {
+	switch event.(type) {
+	case acquireReturned:
+		return scenario.Line{Text: "Acquire returns a lease", Result: text, Only: aboutCalls}
+	case acquireFailed:
+		return scenario.Line{Text: "Acquire fails", Result: text, Only: aboutCalls}
+	case extendSucceeded:
 		return scenario.Line{Text: "Extend succeeds"}
-	case noteNotExtended:
-		return scenario.Line{Text: "Extend fails", Result: o.Text}
-	case noteLost:
+	case extendFailed:
+		return scenario.Line{Text: "Extend fails", Result: text}
+	case lostClosed:
 		return scenario.Line{Text: "Lost closes"}
-	case noteReleasing:
+	case releaseCalled:
 		return scenario.Line{Text: "calls Release", Only: aboutCalls}
+	}
+	if _, left := event.(keyLeftBehind); left || event == (jobDrained{lockFree: false}) {
+		return scenario.Line{Text: "has nothing more to send", Only: []model.Property{model.NoOrphan}}
 	}
 	return scenario.Line{}
 }
 
-func newcomerLine(o world.Observed) scenario.Line {
-	switch o.Kind {
-	case world.Began:
+func newcomerLine(event event, o world.Observed) scenario.Line {
+	switch event.(type) {
+	case acquireCalled:
 		return scenario.Line{Text: "starts, as a new process"}
-	case world.Found:
-		if o.Value == 0 {
-			return scenario.Line{Text: "Acquire never returns"}
-		}
-	case world.Noted:
-		return noteLine(o)
+	case newcomerLockedOut, newcomerRefused:
+		return scenario.Line{Text: o.Text}
 	}
-	return scenario.Line{}
+	return lineOf(event, o.Text)
 }
 
 func (r *recorder) Annotate(at world.Moment) (a scenario.Annotation) {
 	m := at.Monitor().(*monitor)
 	a.Store = fmt.Sprint("ledger ", r.ledger)
-	if m.highest != 0 {
-		a.Store += fmt.Sprint(", highest token ", m.highest)
+	if m.highestAccepted != 0 {
+		a.Store += fmt.Sprint(", highest token ", m.highestAccepted)
 	}
 	for i, j := range r.jobs {
 		if j.holds {
@@ -251,21 +235,21 @@ func (r *recorder) Annotate(at world.Moment) (a scenario.Annotation) {
 			a.Believes |= 1 << (i / r.workers)
 		}
 	}
-	a.Owners = r.keyOwners(at, m.claim)
+	a.Owners = r.keyOwners(at, m.owner)
 	return a
 }
 
 // keyOwners says whose the lock is on each server, for the picture alone. If its key is known, that is
 // whoever last changed the key's value.
-func (r *recorder) keyOwners(at world.Moment, c claim) []string {
+func (r *recorder) keyOwners(at world.Moment, o owner) []string {
 	if r.owners == nil {
 		r.owners, r.values = make([]string, at.Servers()), make([]string, at.Servers())
 	}
 	for server := range at.Servers() {
 		entries := at.Entries(server)
 		switch i := slices.IndexFunc(entries, func(e wire.Entry) bool { return e.Name == r.key }); {
-		case r.key == "" && len(entries) > 0 && c.exists:
-			r.owners[server] = process.Name(int(c.job.Process))
+		case r.key == "" && len(entries) > 0 && o.exists:
+			r.owners[server] = process.Name(int(o.job.Process))
 		case i < 0:
 			r.owners[server], r.values[server] = "", ""
 		case entries[i].Value != r.values[server]:

@@ -21,7 +21,7 @@ type judges struct {
 }
 
 func newJudges(processes int) *judges {
-	r := rules{ttl: 30 * time.Second, lease: 30 * time.Second, processes: processes, workers: 1, servers: 1, reports: true}
+	r := rules{ttl: 30 * time.Second, heldFor: 30 * time.Second, processes: processes, workers: 1, servers: 1, hasLost: true}
 	return &judges{monitor: newMonitor(r), recorder: newRecorder(r, "")}
 }
 
@@ -43,19 +43,21 @@ func (j *judges) agreeOn(t *testing.T, e world.Event) {
 	}
 }
 
-func noted(process int8, note uint8, value int64) world.Event {
-	return world.Event{Kind: world.Noted, Job: world.Job{Process: process}, Note: note, Value: value}
+func noted(process int8, note uint8) world.Event {
+	return world.Event{Kind: world.Noted, Job: world.Job{Process: process}, Note: note}
 }
+
+var extendable = acquireReturned{hasExtend: true}
 
 func elapsed(d time.Duration) world.Event { return world.Event{Kind: world.Elapsed, Value: int64(d)} }
 
 func TestALeaseThatEndsDuringItsExtendRunsAgain(t *testing.T) {
 	j := newJudges(2)
 	for _, e := range []world.Event{
-		{Kind: world.Began}, noted(0, noteAcquired, extendable),
-		elapsed(15 * time.Second), noted(0, noteExtending, 0),
-		elapsed(16 * time.Second), noted(0, noteExtended, 0),
-		{Kind: world.Began, Job: world.Job{Process: 1}}, noted(1, noteAcquired, extendable),
+		{Kind: world.Began}, noted(0, extendable.note().Kind),
+		elapsed(15 * time.Second), noted(0, noteExtending),
+		elapsed(16 * time.Second), noted(0, noteExtended),
+		{Kind: world.Began, Job: world.Job{Process: 1}}, noted(1, extendable.note().Kind),
 	} {
 		j.agreeOn(t, e)
 	}
@@ -85,18 +87,19 @@ func TestMonitorAgreesWithPorcupineAfterEveryEvent(t *testing.T) {
 // interleavings draws one job for each process, and mixes them with time and faults.
 func interleavings(processes int8) *rapid.Generator[[]world.Event] {
 	return rapid.Custom(func(t *rapid.T) (events []world.Event) {
-		kind := rapid.SampledFrom([]int64{extendable, extendable | renewing | reporting, renewing | reporting, renewing, 0}).Draw(t, "kind")
+		kind := rapid.SampledFrom([]acquireReturned{extendable, {hasExtend: true, renews: true, hasLost: true},
+			{renews: true, hasLost: true}, {renews: true}, {}}).Draw(t, "kind")
 		jobs := make([][]world.Event, processes)
 		for p := range processes {
-			jobs[p] = []world.Event{{Kind: world.Began, Job: world.Job{Process: p}}, noted(p, noteAcquired, kind)}
-			if kind&extendable != 0 {
+			jobs[p] = []world.Event{{Kind: world.Began, Job: world.Job{Process: p}}, noted(p, kind.note().Kind)}
+			if kind.hasExtend {
 				outcome := rapid.SampledFrom([]uint8{noteExtended, noteExtended, noteNotExtended}).Draw(t, "outcome")
-				jobs[p] = append(jobs[p], noted(p, noteExtending, 0), noted(p, outcome, 0))
+				jobs[p] = append(jobs[p], noted(p, noteExtending), noted(p, outcome))
 			}
-			if kind&reporting != 0 && rapid.Bool().Draw(t, "lost") { // at any point after Acquire
-				jobs[p] = append(jobs[p][:rapid.IntRange(2, len(jobs[p])).Draw(t, "when")], noted(p, noteLost, 0))
+			if kind.hasLost && rapid.Bool().Draw(t, "lost") { // at any point after Acquire
+				jobs[p] = append(jobs[p][:rapid.IntRange(2, len(jobs[p])).Draw(t, "when")], noted(p, noteLost))
 			}
-			jobs[p] = append(jobs[p], noted(p, noteReleasing, 0), world.Event{Kind: world.Finished, Job: world.Job{Process: p}})
+			jobs[p] = append(jobs[p], noted(p, noteReleasing), world.Event{Kind: world.Finished, Job: world.Job{Process: p}})
 		}
 		for range 40 {
 			p := rapid.Int8Range(0, processes-1).Draw(t, "process")

@@ -1,0 +1,95 @@
+package lock
+
+import (
+	"time"
+
+	"github.com/locksim/locksim/internal/engine/world"
+)
+
+// The workload never reads the lock's data. It learns who has the lock as a rival would: by sending
+// in an extra process, on a copy of the servers, and seeing whether its Acquire succeeds. So the
+// properties mean the same for a key, a hash field, a row, a session lock and a lease.
+
+// rival is an Acquire, some time from now, that may take as long as it does with nothing in its way.
+func (w workload) rival(m world.Moment, after time.Duration) world.Visit {
+	return world.Visit{After: after, Limit: m.AskAtStart(world.Visit{Limit: w.patience}).Took}
+}
+
+func (w workload) freeAfter(m world.Moment, d time.Duration) bool { return gotIn(m.Ask(w.rival(m, d))) }
+
+// wasFreeAfter is freeAfter, had the change not happened.
+func (w workload) wasFreeAfter(m world.Moment, c world.Change, d time.Duration) bool {
+	return gotIn(m.AskBefore(c, w.rival(m, d)))
+}
+
+// Inspect adds to an event what it did to the lock.
+func (w workload) Inspect(m world.Moment, c world.Change) world.Event {
+	state := m.Monitor().(*monitor)
+	switch {
+	case w.blind:
+	case c.Kind == world.Elapsed:
+		if state.stage < faultStruck && state.anyIn(acquiring) && w.freeAfter(m, 0) {
+			c.Note = foundFree
+		}
+	case c.Kind == world.Ran && m.Altered(c):
+		c.Value = w.commandEffect(m, c, state.owner).value()
+	case c.Kind == world.Changed:
+		e := w.recordEffect(m, c)
+		e.freed, e.waiterWoken = (state.owner.exists || state.replica.exists) && w.freeAfter(m, 0), c.Answers
+		c.Value = e.value()
+	}
+	return c.Event
+}
+
+func (w workload) commandEffect(m world.Moment, c world.Change, o owner) effect {
+	e := w.recordEffect(m, c)
+	e.altered = true
+	switch wasFree, isFree := w.wasFreeAfter(m, c, 0), w.freeAfter(m, 0); {
+	case isFree:
+		e.freed = !wasFree
+		e.ownSession = e.freed && o.entitled && w.onlyOwnSession(m, c, o, 0)
+	case wasFree:
+		e.took, e.heldFor = true, w.staysTaken(m)
+	case o.is(c.Job) || e.keyAdded:
+		e.heldFor = w.staysTaken(m)
+		// If it would have stayed taken for that long anyway, that may be through another job's place in a queue.
+		if w.servers == 1 && o.othersWrote && e.heldFor > 0 && e.heldFor != forever && !w.wasFreeAfter(m, c, e.heldFor-time.Millisecond) {
+			e.heldFor = 0
+		}
+	case o.entitled && o.left > time.Millisecond && o.left != forever:
+		end := o.left - time.Millisecond
+		e.cutShort = w.freeAfter(m, end) && !w.wasFreeAfter(m, c, end) && !w.onlyOwnSession(m, c, o, end)
+	}
+	return e
+}
+
+// onlyOwnSession reports whether a rival would have got in just as well had the command's session ended. Then the command
+// gave up a lock of that session, such as a row's, and took nothing from the job that is thought to have the
+// lock. A session of that job's own process may be that job's, and is no excuse.
+func (w workload) onlyOwnSession(m world.Moment, c world.Change, o owner, after time.Duration) bool {
+	return c.Process != o.job.Process && gotIn(m.AskIfHungUp(c, w.rival(m, after)))
+}
+
+// staysTaken is a whole lease if the lock stays taken for that long, and otherwise no more than the time
+// for which it does: a command that was held up may carry a deadline that is partly spent.
+func (w workload) staysTaken(m world.Moment) time.Duration {
+	if w.heldFor == forever {
+		return forever
+	}
+	for left := w.heldFor; left >= time.Millisecond && left > w.heldFor/8; left = (left / 2).Truncate(time.Millisecond) {
+		if !w.freeAfter(m, left-time.Millisecond) {
+			return left
+		}
+	}
+	return 0
+}
+
+// recordEffect is for a lock on several servers. There a rival is kept out by what two losers have left
+// as well as by one holder, so the monitor also has to know whose each server's record is.
+func (w workload) recordEffect(m world.Moment, c world.Change) effect {
+	if w.servers == 1 || int(c.Server) >= w.servers {
+		return effect{}
+	}
+	before, after := m.CountBefore(c, w.key), m.Count(c.Server, w.key)
+	return effect{keyAdded: after > before, keyRemoved: after < before}
+}

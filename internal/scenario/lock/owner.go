@@ -1,0 +1,207 @@
+package lock
+
+import (
+	"time"
+
+	"github.com/locksim/locksim/internal/engine/key"
+	"github.com/locksim/locksim/internal/engine/world"
+)
+
+// owner says through which job the lock is taken, for owner-release and no-orphan. That is the job whose
+// command took it when it was free or, if it has since passed from hand to hand, the job that got it last.
+type owner struct {
+	job    world.Job
+	exists bool
+	left   time.Duration // of a TTL, since the job took or renewed the lock
+	// Nobody else may free the lock: some of that time is left, and the job has not been refused or called Release.
+	entitled bool
+	// Another job has changed a server since, as by joining a queue, and may be why the lock is still taken.
+	othersWrote bool
+	judged      bool // for no-orphan: it has been, or cannot be
+}
+
+func (o owner) is(job world.Job) bool { return o.exists && o.job == job }
+
+func (o owner) addTo(b *key.Builder) {
+	addJob(b, o.job)
+	b.Int64(int64(o.left))
+	b.Bools(o.exists, o.entitled, o.othersWrote, o.judged)
+}
+
+func (o *owner) elapse(d time.Duration) {
+	if o.left != forever {
+		o.left = max(0, o.left-d)
+		o.entitled = o.entitled && o.left > 0
+	}
+}
+
+// wantsLock reports whether the job is acquiring the lock, or is at work under it.
+func (m *monitor) wantsLock(job world.Job) bool {
+	return m.phaseOf(job) == acquiring || m.phaseOf(job) == working
+}
+
+func (s *step) trackOwner() {
+	o := &s.owner
+	switch e := s.event.(type) {
+	case commandRan:
+		s.trackRecord(e.effect, e.server)
+		s.ownerAfterCommand(e)
+	case serverChanged:
+		s.trackRecord(effect{keyRemoved: e.keyRemoved}, e.server)
+		s.ownerAfterChange(e)
+	case acquireReturned:
+		s.ownerAfterAcquire()
+	case acquireFailed, releaseCalled:
+		o.entitled = o.entitled && o.job != s.job
+		s.replica.entitled = s.replica.entitled && s.replica.job != s.job
+	case timePassed:
+		o.elapse(e.length)
+		s.replica.elapse(e.length)
+	case jobDrained:
+		o.judged = true
+		if e.lockFree {
+			*o = owner{}
+		}
+	case keyLeftBehind:
+		s.records[e.server].judged = true
+	}
+	if !o.entitled && s.stage != oneJobRuns && s.stage != oneJobEnded { // only handover asks what was left after that
+		o.left = 0
+	}
+}
+
+func (s *step) ownerAfterCommand(e commandRan) {
+	switch o := &s.owner; {
+	case s.takesLock(e):
+		*o = owner{job: s.job, exists: true, left: e.heldFor, entitled: e.heldFor > 0 && s.wantsLock(s.job)}
+		if s.phaseOf(s.job) == acquiring {
+			s.now().grantLost = false
+		}
+	case s.undoes(e.effect, *o):
+		if o.exists && s.phaseOf(o.job) == acquiring && (o.job != s.job || !e.answered) {
+			s.jobs[s.slot(o.job)].grantLost = true
+		}
+		*o = owner{}
+	case !e.altered || !o.exists:
+	case o.job != s.job:
+		o.othersWrote = true
+	case o.othersWrote && s.phaseOf(s.job) != working: // it may have handed the lock on
+		*o = owner{}
+	case e.heldFor > o.left && s.wantsLock(s.job):
+		o.left, o.entitled = e.heldFor, true
+	}
+}
+
+func (s *step) ownerAfterChange(e serverChanged) {
+	o := &s.owner
+	switch e.cause {
+	case replicaStalled:
+		s.replica = *o
+	case replicaCaughtUp:
+		s.replica = owner{}
+	case replicaTookOver:
+		if s.servers == 1 {
+			*o = s.replica
+		}
+		s.replica = owner{}
+	case sessionClosed, sessionDropped:
+		// That session may have been what kept rivals out, and the other job a waiter that does so now.
+		switch ownersSession := o.othersWrote && o.job.Process == s.job.Process; {
+		case ownersSession && s.heldFor == forever:
+			o.entitled, o.judged = false, true
+		case ownersSession && e.waiterWoken:
+			*o = owner{}
+		}
+	}
+	if s.undoes(e.effect, *o) {
+		*o = owner{}
+	}
+	if was := s.before.owner; was.entitled && s.phaseOf(was.job) == acquiring && e.cause != sessionClosed {
+		s.jobs[s.slot(was.job)].grantLost = !o.is(was.job)
+	}
+}
+
+func (s *step) ownerAfterAcquire() {
+	j, o := s.now(), &s.owner
+	grantedSince := j.grantLost && o.exists && (!s.mayHavePassed() || !o.othersWrote)
+	j.grantLost = false
+	if grantedSince || o.is(s.job) || !j.lease.runs() && !s.mayHavePassed() {
+		return
+	}
+	left := min(s.heldFor, j.lease.left)
+	if s.heldFor == forever {
+		left = forever
+	}
+	*o = owner{job: s.job, exists: true, left: left, entitled: left > 0, othersWrote: o.exists}
+}
+
+// mayHavePassed reports whether the lock may have gone straight to a waiter, without ever being free:
+// it does not run out, and the job that had it has given it up, or may have lost its session.
+func (m *monitor) mayHavePassed() bool {
+	return m.heldFor == forever && m.owner.exists && !m.owner.entitled
+}
+
+// takesLock reports whether the command took the lock. With several servers, that is the one which completes a majority.
+func (s *step) takesLock(e commandRan) bool {
+	if s.servers == 1 {
+		return e.took
+	}
+	return e.keyAdded && s.recordsOf(s.job) == s.servers/2+1
+}
+
+// undoes reports whether the lock has stopped being the owner's: it is free, or the owner has lost its majority.
+func (m *monitor) undoes(e effect, o owner) bool {
+	return e.freed || o.exists && e.keyRemoved && m.recordsOf(o.job) <= m.servers/2
+}
+
+// record says whose command made the lock's record on one of several servers.
+type record struct {
+	job    world.Job
+	exists bool
+	judged bool // for no-orphan: it was left behind, or was changed since in a way that may have given it up
+}
+
+func (s *step) trackRecord(e effect, server int8) {
+	if int(server) >= len(s.records) {
+		return
+	}
+	switch r := &s.records[server]; {
+	case e.keyAdded:
+		*r = record{job: s.job, exists: true}
+	case e.keyRemoved:
+		*r = record{}
+	case e.altered && r.exists && (r.job != s.job || !s.wantsLock(s.job)):
+		r.judged = true
+	}
+}
+
+func (m *monitor) hasRecord(job world.Job, server int8) bool {
+	return int(server) < len(m.records) && m.records[server].exists && m.records[server].job == job
+}
+
+func (m *monitor) recordsOf(job world.Job) (n int) {
+	for server := range m.records {
+		if m.hasRecord(job, int8(server)) {
+			n++
+		}
+	}
+	return n
+}
+
+// ownerMayBeOrphan reports whether the lock is taken through a job that has ended, and has yet to be judged for it.
+func (m *monitor) ownerMayBeOrphan() bool {
+	if m.mayHavePassed() && m.anyIn(acquiring) {
+		return false // that Acquire will tell
+	}
+	return m.owner.exists && !m.owner.judged && m.endedUncrashed(m.owner.job)
+}
+
+// recordMayBeOrphan is the same for one of several servers, whether or not the lock is taken.
+func (m *monitor) recordMayBeOrphan(r record) bool {
+	return r.exists && !r.judged && m.endedUncrashed(r.job) && !m.owner.is(r.job)
+}
+
+func (m *monitor) endedUncrashed(job world.Job) bool {
+	j := &m.jobs[m.slot(job)]
+	return m.phaseOf(job) == resting && (!j.crashed || j.round > job.Round)
+}
