@@ -94,6 +94,8 @@ type effect struct {
 	freed       bool // the reverse
 	ownSession  bool // with freed: it was only the command's own session that kept rivals out
 	cutShort    bool // the lock will be free before its owner's time is up, and would not have been
+	prolonged   bool // or it will stay taken for longer than its owner's time, and would not have
+	expired     bool // a record has run out
 	keyAdded    bool // with several servers: this one has one more record that may be the lock's
 	keyRemoved  bool // or one fewer
 	waiterWoken bool // a session that was waiting has been answered
@@ -152,7 +154,8 @@ func (a acquireReturned) note() process.Note {
 }
 
 func (f *effect) flags() []*bool {
-	return []*bool{&f.altered, &f.took, &f.freed, &f.ownSession, &f.cutShort, &f.keyAdded, &f.keyRemoved, &f.waiterWoken}
+	return []*bool{&f.altered, &f.took, &f.freed, &f.ownSession, &f.cutShort, &f.prolonged, &f.expired,
+		&f.keyAdded, &f.keyRemoved, &f.waiterWoken}
 }
 
 // value is the Value of a Ran or Changed.

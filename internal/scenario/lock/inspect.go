@@ -36,6 +36,7 @@ func (w workload) Inspect(m world.Moment, c world.Change) world.Event {
 	case c.Kind == world.Changed:
 		e := w.recordEffect(m, c)
 		e.freed, e.waiterWoken = (state.owner.exists || state.replica.exists) && w.freeAfter(m, 0), c.Answers
+		e.expired = m.Count(c.Server, "") < m.CountBefore(c, "")
 		c.Value = e.value()
 	}
 	return c.Event
@@ -59,6 +60,8 @@ func (w workload) commandEffect(m world.Moment, c world.Change, o owner) effect 
 	case o.entitled && o.left > time.Millisecond && o.left != forever:
 		end := o.left - time.Millisecond
 		e.cutShort = w.freeAfter(m, end) && !w.wasFreeAfter(m, c, end) && !w.onlyOwnSession(m, c, o, end)
+		whole := w.heldFor - time.Millisecond
+		e.prolonged = o.left < w.heldFor && !w.freeAfter(m, whole) && w.wasFreeAfter(m, c, whole)
 	}
 	return e
 }

@@ -79,7 +79,7 @@ func (j *job) acquire(ctx context.Context) (*model.Lease, context.CancelFunc, er
 func (j *job) note(kind uint8, err error) {
 	n := process.Note{Kind: kind}
 	if err != nil && j.p.Narrating() {
-		n.Text = err.Error()
+		n.Text = fmt.Sprint(err) // which allows for a nil pointer in an error
 	}
 	j.p.Note(n)
 }

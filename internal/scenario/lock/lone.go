@@ -110,7 +110,7 @@ func holdingTime(b scenario.Bench, cfg world.Config) (expiry time.Duration, err 
 			return false
 		}
 		if !load.freeAfter(m, 0) {
-			expiry = probe.KeptOut(m, probe.Newcomer{Visit: load.visit(m, 0), GetsIn: gotIn}, load.ttl, scenario.MaxDuration)
+			expiry = probe.KeptOut(m, probe.Newcomer{Visit: load.rival(m, 0), GetsIn: gotIn}, load.ttl, scenario.MaxDuration)
 		}
 		if expiry == 0 { // it may be the rival that counts the time, and takes over a record that has not changed
 			if a := m.Ask(world.Visit{Limit: load.patience}); gotIn(a) {

@@ -63,13 +63,13 @@ const (
 )
 
 type jobState struct {
-	round     int16
-	phase     phase
-	crashed   bool
-	atWork    bool // it has read the ledger, and has yet to write
-	lease     lease
-	grantLost bool // the lock stopped being its own before its Acquire returned
-	grants    grants
+	round   int16
+	phase   phase
+	crashed bool
+	atWork  bool // it has read the ledger, and has yet to write
+	lease   lease
+	mayOwn  bool // during Acquire: it has changed a server, and has not been seen to lose the lock since
+	grants  grants
 
 	// Each of these belongs to one checker.
 	extension   extension
@@ -104,7 +104,7 @@ func (m *monitor) Key() string {
 		j := &m.jobs[i]
 		key.Ints(&b, int64(j.round), int64(j.phase), int64(j.otherUser), int64(j.tokenToBeat), int64(j.extension.earlier))
 		key.Ints(&b, j.wait.total, j.wait.lockFree)
-		b.Bools(j.crashed, j.atWork, j.grantLost, j.otherWrote, j.extension.toCome, j.extension.overtaken, j.extension.retaken)
+		b.Bools(j.crashed, j.atWork, j.mayOwn, j.otherWrote, j.extension.toCome, j.extension.overtaken, j.extension.retaken)
 		j.lease.addTo(&b)
 		j.grants.addTo(&b)
 	}

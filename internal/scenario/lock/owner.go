@@ -17,7 +17,10 @@ type owner struct {
 	entitled bool
 	// Another job has changed a server since, as by joining a queue, and may be why the lock is still taken.
 	othersWrote bool
-	judged      bool // for no-orphan: it has been, or cannot be
+	// Something has happened by which the lock can have passed to another job without being free: the job's time
+	// ran out, a record expired, its session ended, it sent a command to give the lock up, or another gave it a new expiry.
+	mayHavePassed bool
+	judged        bool // for no-orphan: it has been, or cannot be
 }
 
 func (o owner) is(job world.Job) bool { return o.exists && o.job == job }
@@ -25,13 +28,15 @@ func (o owner) is(job world.Job) bool { return o.exists && o.job == job }
 func (o owner) addTo(b *key.Builder) {
 	addJob(b, o.job)
 	b.Int64(int64(o.left))
-	b.Bools(o.exists, o.entitled, o.othersWrote, o.judged)
+	b.Bools(o.exists, o.entitled, o.othersWrote, o.mayHavePassed, o.judged)
 }
 
 func (o *owner) elapse(d time.Duration) {
 	if o.left != forever {
 		o.left = max(0, o.left-d)
-		o.entitled = o.entitled && o.left > 0
+	}
+	if o.entitled && o.left == 0 {
+		o.entitled, o.mayHavePassed = false, true
 	}
 }
 
@@ -68,33 +73,45 @@ func (s *step) trackOwner() {
 	if !o.entitled && s.stage != oneJobRuns && s.stage != oneJobEnded { // only handover asks what was left after that
 		o.left = 0
 	}
+	if !o.exists {
+		*o = owner{}
+	}
 }
 
 func (s *step) ownerAfterCommand(e commandRan) {
+	if e.altered && s.phaseOf(s.job) == acquiring {
+		s.now().mayOwn = true
+	}
 	switch o := &s.owner; {
 	case s.takesLock(e):
 		*o = owner{job: s.job, exists: true, left: e.heldFor, entitled: e.heldFor > 0 && s.wantsLock(s.job)}
-		if s.phaseOf(s.job) == acquiring {
-			s.now().grantLost = false
-		}
 	case s.undoes(e.effect, *o):
-		if o.exists && s.phaseOf(o.job) == acquiring && (o.job != s.job || !e.answered) {
-			s.jobs[s.slot(o.job)].grantLost = true
-		}
+		s.loses(*o)
 		*o = owner{}
-	case !e.altered || !o.exists:
-	case o.job != s.job:
-		o.othersWrote = true
+	case !e.altered:
+	case !o.is(s.job):
+		o.othersWrote, o.mayHavePassed = true, o.mayHavePassed || e.prolonged || e.cutShort
 	case o.othersWrote && s.phaseOf(s.job) != working: // it may have handed the lock on
 		*o = owner{}
-	case e.heldFor > o.left && s.wantsLock(s.job):
-		o.left, o.entitled = e.heldFor, true
+	case !s.wantsLock(s.job):
+		o.mayHavePassed = true
+	case e.heldFor > o.left:
+		o.left, o.entitled, o.mayHavePassed = e.heldFor, true, false
+	}
+}
+
+// loses notes that the lock has stopped being a job's. If that job's Acquire returns later, it is too late.
+func (m *monitor) loses(o owner) {
+	if o.exists && m.phaseOf(o.job) == acquiring {
+		m.jobs[m.slot(o.job)].mayOwn = false
 	}
 }
 
 func (s *step) ownerAfterChange(e serverChanged) {
 	o := &s.owner
 	switch e.cause {
+	case keyExpired:
+		o.mayHavePassed = o.mayHavePassed || e.expired
 	case replicaStalled:
 		s.replica = *o
 	case replicaCaughtUp:
@@ -105,40 +122,38 @@ func (s *step) ownerAfterChange(e serverChanged) {
 		}
 		s.replica = owner{}
 	case sessionClosed, sessionDropped:
-		// That session may have been what kept rivals out, and the other job a waiter that does so now.
-		switch ownersSession := o.othersWrote && o.job.Process == s.job.Process; {
-		case ownersSession && s.heldFor == forever:
-			o.entitled, o.judged = false, true
-		case ownersSession && e.waiterWoken:
+		// That session may have been what kept rivals out, and another job a waiter that does so now.
+		switch ownersSession := o.job.Process == s.job.Process; {
+		case ownersSession && o.othersWrote && s.heldFor == forever:
+			o.entitled, o.mayHavePassed, o.judged = false, true, true
+		case ownersSession && o.othersWrote && e.waiterWoken:
 			*o = owner{}
 		}
 	}
 	if s.undoes(e.effect, *o) {
 		*o = owner{}
 	}
-	if was := s.before.owner; was.entitled && s.phaseOf(was.job) == acquiring && e.cause != sessionClosed {
-		s.jobs[s.slot(was.job)].grantLost = !o.is(was.job)
+	if was := s.before.owner; !o.is(was.job) {
+		s.loses(was)
 	}
 }
 
+// ownerAfterAcquire is for a lock that passes from hand to hand. That Acquire returns a lease does not show
+// that the job has the lock: its code may be wrong, or the lock may have been lost while the reply was on its way.
 func (s *step) ownerAfterAcquire() {
 	j, o := s.now(), &s.owner
-	grantedSince := j.grantLost && o.exists && (!s.mayHavePassed() || !o.othersWrote)
-	j.grantLost = false
-	if grantedSince || o.is(s.job) || !j.lease.runs() && !s.mayHavePassed() {
-		return
-	}
+	j.mayOwn = false
 	left := min(s.heldFor, j.lease.left)
 	if s.heldFor == forever {
 		left = forever
 	}
-	*o = owner{job: s.job, exists: true, left: left, entitled: left > 0, othersWrote: o.exists}
-}
-
-// mayHavePassed reports whether the lock may have gone straight to a waiter, without ever being free:
-// it does not run out, and the job that had it has given it up, or may have lost its session.
-func (m *monitor) mayHavePassed() bool {
-	return m.heldFor == forever && m.owner.exists && !m.owner.entitled
+	switch {
+	case o.is(s.job), !s.was().mayOwn, left == 0 && !j.lease.runs():
+	case !o.exists || o.mayHavePassed:
+		*o = owner{job: s.job, exists: true, left: left, entitled: left > 0, othersWrote: o.exists}
+	default: // It has either overwritten the owner's record or gone on without the lock, so neither job can be blamed.
+		o.entitled, o.judged = false, true
+	}
 }
 
 // takesLock reports whether the command took the lock. With several servers, that is the one which completes a majority.
@@ -190,8 +205,8 @@ func (m *monitor) recordsOf(job world.Job) (n int) {
 
 // ownerMayBeOrphan reports whether the lock is taken through a job that has ended, and has yet to be judged for it.
 func (m *monitor) ownerMayBeOrphan() bool {
-	if m.mayHavePassed() && m.anyIn(acquiring) {
-		return false // that Acquire will tell
+	if m.heldFor == forever && !m.owner.entitled && m.anyIn(acquiring) {
+		return false // the lock may have gone straight to that waiter, whose Acquire will tell
 	}
 	return m.owner.exists && !m.owner.judged && m.endedUncrashed(m.owner.job)
 }
