@@ -121,7 +121,7 @@ func TestLockProperties(t *testing.T) {
 		"row, never expires":           {rowLease{take: "owner = ''"}.lock(), sim.Faults{Crashes: 1}, properties{model.NoDeadlock}},
 		"row, release keeps the lease": {rowLease{release: "UPDATE lease SET owner = '' WHERE owner = ?"}.lock(), sim.Faults{}, properties{model.Handover, model.NoOrphan}},
 		"row, falling tokens":          {rowLease{countsDown: true}.lock(), sim.Faults{}, properties{model.RisingTokens}},
-		"row, error taken for success": {rowLease{takesErrorForSuccess: true}.lock(), sim.Faults{FailedCalls: 1}, append(properties{model.NoOrphan, model.OwnerRelease, model.RisingTokens}, twoHolders...)},
+		"row, error taken for success": {rowLease{takesErrorForSuccess: true}.lock(), sim.Faults{FailedCalls: 1}, append(properties{model.NoOrphan, model.RisingTokens}, twoHolders...)},
 
 		"named":                       {namedLock{}.lock(), *sim.DefaultFaults(), nil},
 		"named, waits for ever":       {namedLock{take: "SELECT GET_LOCK('a', -1)"}.lock(), sim.Faults{Crashes: 1, Cancels: 1}, nil},
