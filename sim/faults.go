@@ -14,6 +14,10 @@ type Faults struct {
 	FailedCalls  int // a call fails for good, and at once: its command runs or does not, the client's resends fail too, and the code gets an error
 	Cancels      int // the context given to Acquire, Tick or Run is cancelled, at any step, also after Acquire has returned
 	Disconnects  int // a server drops a process's connections, with their transactions and session locks. The process lives on
+	Outages      int // a server drops a process's connections and refuses its calls for a while. It keeps its data, and serves the others
+	Refusals     int // a server answers a command with an error of its own, such as read-only or out of memory, and does not run it
+	Slows        int // a request, or its reply, takes almost as long as its caller will wait, or 5 s if the caller has no timeout
+	Drifts       int // a sleep ends a little before the wall clock has reached its time
 	Total        int // of all kinds together; 0 means no further limit
 
 	_ struct{} // so that fields can be added

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/sim"
 )
 
@@ -19,17 +20,15 @@ type faultField struct {
 	count      *int
 }
 
-// fields lists the counts in the order of the world's kinds, and then the total.
+// fields lists the counts in the order of their kinds, and then the total.
 func fields(f *sim.Faults) (list []faultField) {
-	for _, row := range world.Faults() {
+	for kind := range fault.Kinds {
+		row := kind.Row()
 		count, _ := reflect.TypeAssert[*int](reflect.ValueOf(f).Elem().FieldByName(row.Field).Addr())
-		list = append(list, faultField{row.Field, Word(row), count})
+		list = append(list, faultField{row.Field, kind.Word(), count})
 	}
 	return append(list, faultField{"Total", "total", &f.Total})
 }
-
-// Word is the name of a kind of fault in flags and schedules.
-func Word(row world.FaultRow) string { return strings.ReplaceAll(row.Name, " ", "-") }
 
 func budgetOf(faults *sim.Faults) (world.Budget, error) {
 	if faults == nil {
@@ -40,7 +39,7 @@ func budgetOf(faults *sim.Faults) (world.Budget, error) {
 		if *field.count < 0 || *field.count > maxFaults {
 			return b, fmt.Errorf("Faults.%s is %d, but must be from 0 to %d", field.name, *field.count, maxFaults) //nolint:staticcheck // a field's name
 		}
-		if kind < len(world.Faults()) {
+		if kind < int(fault.Kinds) {
 			b.Most[kind] = uint8(*field.count)
 		}
 	}
@@ -55,14 +54,6 @@ func budgetOf(faults *sim.Faults) (world.Budget, error) {
 		return b, fmt.Errorf("Faults allows %d in all, but Total must be at most %d", b.Total, maxFaults) //nolint:staticcheck // a field's name
 	}
 	return b, nil
-}
-
-// CountFaults is as in "1 pause" and "2 crashes".
-func CountFaults(kind world.Fault, n int) string {
-	if n == 1 {
-		return "1 " + kind.String()
-	}
-	return fmt.Sprint(n, " ", world.Faults()[kind].Plural)
 }
 
 // FormatFaults writes faults as ParseFaults reads them.

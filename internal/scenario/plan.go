@@ -11,6 +11,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/check"
 	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/model"
 )
 
@@ -42,7 +43,7 @@ type Plan struct {
 	Warnings   []string
 	IfViolated map[model.Property]string // warnings for when a property that is not required is violated
 	// Advice says what to do about a violation whose story has these faults.
-	Advice   func(model.Property, world.Tally) string
+	Advice   func(model.Property, fault.Tally) string
 	Recorder func(clock time.Duration) Recorder // for a schedule with this Variant.Clock
 	Abridged []model.Property                   // whose stories run on through many uneventful instants
 	Hang     string                             // advice for a job that never returns

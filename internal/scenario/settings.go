@@ -11,6 +11,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
 )
@@ -28,7 +29,15 @@ type Settings struct {
 	MaxStates, Random        int
 	Seed                     uint64
 	AllowNotFound, EveryPoll bool
+
+	// Only a pass sets these.
+	Long         bool // there is no fault, but much time passes
+	Neighbour    bool // another resource is taken, held and released meanwhile
+	TimeToNotice bool // a lease or term that ended with its session is excused for a time
 }
+
+// ErrNotNeeded is wrapped by the error of a Kind's Prepare if the pass with those settings cannot matter to the code.
+var ErrNotNeeded = errors.New("not needed")
 
 // Epoch is when every schedule begins, give or take a period. It is long after the start of a
 // bubble's clock, so that a clock can be behind.
@@ -89,14 +98,14 @@ func (s Settings) Start(b Bench, properties []model.Property, processes int, epo
 	w := &p.World
 	w.Processes, w.Workers, w.Rounds = cmp.Or(s.Processes, processes), cmp.Or(s.Workers, 1), cmp.Or(s.Rounds, 1)
 	w.Budget, w.Seed, w.Epoch = budget, s.Seed, epoch
-	w.Forgetful = budget.Most[world.Restart]+budget.Most[world.Failover] > 0
+	w.Forgetful = budget.Most[fault.Restart]+budget.Most[fault.Failover] > 0
 	p.Bounds = Bounds{Processes: w.Processes, Total: budget.Total, Seed: s.Seed, Faults: []FaultBound{}}
 	if w.Workers > 1 {
 		p.Bounds.Workers = w.Workers
 	}
 	for kind, most := range budget.Most {
-		if f := world.Fault(kind); most > 0 {
-			p.Bounds.Faults = append(p.Bounds.Faults, FaultBound{Kind: f.String(), Most: int(most), Text: CountFaults(f, int(most))})
+		if f := fault.Kind(kind); most > 0 {
+			p.Bounds.Faults = append(p.Bounds.Faults, FaultBound{Kind: f.String(), Most: int(most), Text: f.Count(int(most))})
 		}
 	}
 	p.useLengths(s.Lengths)
@@ -121,7 +130,7 @@ func (s Settings) addServers(w *world.Config, redis wire.Service) error {
 	}
 	for i, service := range w.Services {
 		name := service.Name()
-		start, err := service.Start(w.Epoch)
+		start, err := service.Start(beforeFirstReading(w.Epoch))
 		if err != nil && i == copies && s.Database != nil {
 			return fmt.Errorf("the Database cannot start: %w", err)
 		} else if err != nil {
@@ -135,11 +144,14 @@ func (s Settings) addServers(w *world.Config, redis wire.Service) error {
 	return nil
 }
 
+// beforeFirstReading is when a server loads its schema, so that a time written there has passed by the first request.
+func beforeFirstReading(epoch time.Time) time.Time { return epoch.Add(-time.Microsecond) }
+
 // StartServers returns the plan's servers as they would be had they started at another time.
 func (p *Plan) StartServers(now time.Time) (servers []world.Server, err error) {
 	servers = slices.Clone(p.World.Servers)
 	for i := 0; i < len(servers) && err == nil; i++ {
-		servers[i].Start, err = p.World.Services[i].Start(now)
+		servers[i].Start, err = p.World.Services[i].Start(beforeFirstReading(now))
 	}
 	return servers, err
 }
@@ -163,10 +175,11 @@ func required(asked, properties []model.Property) ([]model.Property, error) {
 
 // CheckSupport returns an error if a kind of fault has no server to strike among those that the code has used.
 func (p *Plan) CheckSupport(b Bench) error {
-	for kind, row := range world.Faults() {
-		supported := p.World.Budget.Most[kind] == 0 || row.Needs == wire.Run
-		for i, service := range p.World.Services {
-			supported = supported || b.Uses(i) && service.Supports(row.Needs)
+	for kind := range fault.Kinds {
+		row := kind.Row()
+		supported := p.World.Budget.Most[kind] == 0 || row.ByServer == ""
+		for i, server := range p.World.Servers {
+			supported = supported || b.Uses(i) && slices.ContainsFunc(server.Start.Actions(), func(a wire.Action) bool { return a.Kind == wire.AsFault && a.Fault == kind })
 		}
 		if !supported {
 			return fmt.Errorf("Faults.%s is not implemented for any server that this code uses; Redis has it", row.Field) //nolint:staticcheck // a field's name

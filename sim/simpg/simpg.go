@@ -55,8 +55,6 @@ type database struct {
 
 func (*database) Name() string { return "db" }
 
-func (*database) Supports(op wire.Op) bool { return op == wire.Jump || op == wire.Part }
-
 func (d *database) Start(now time.Time) (wire.Server, error) {
 	if _, err := parsedDSN(); err != nil {
 		return nil, err

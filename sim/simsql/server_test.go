@@ -24,27 +24,31 @@ func playOn(t testing.TB, server wire.Server, script string) wire.Server {
 	for line := range strings.Lines(strings.TrimSpace(script)) {
 		action, expected, checked := strings.Cut(strings.TrimSpace(line), " =>")
 		in := run(int(action[0]-'A'), now, action[3:])
+		apply := func() (wire.Outcome, error) { return server.Apply(in) }
 		switch {
 		case strings.HasSuffix(action, " closes"):
 			in.Op = wire.Close
 		case strings.HasSuffix(action, " is killed"):
 			in.Op = wire.Kill
 		case strings.HasPrefix(action, "take "):
-			in = wire.Input{Op: wire.Decide, Option: int(action[5] - '0'), Now: now}
+			apply = func() (wire.Outcome, error) { return wire.Choices(server)[action[5]-'0'].Do(now, 0) }
 		case strings.HasPrefix(action, "wait "):
 			d := durationAfter(t, action, "wait ")
 			now = now.Add(d)
 			in = wire.Input{Op: wire.Elapse, Duration: d, Now: now}
 		}
 		before := server.Key()
-		outcome, err := server.Apply(in)
+		outcome, err := apply()
 		if err != nil {
 			t.Fatal(err)
 		}
-		again, _ := server.Apply(in)
+		again, _ := apply()
 		want(t, action+" leaves the old state as it was", again.Next.Key() == outcome.Next.Key() && server.Key() == before, true)
 		server = outcome.Next
-		got := server.Options()
+		var got []string
+		for _, choice := range wire.Choices(server) {
+			got = append(got, choice.Text)
+		}
 		for _, r := range outcome.Replies {
 			got = append(got, fmt.Sprintf("%c %s", 'A'+r.Session.Process, server.DescribeReply(r)))
 		}

@@ -45,8 +45,6 @@ type database struct {
 
 func (database) Name() string { return "db" }
 
-func (database) Supports(op wire.Op) bool { return op == wire.Jump || op == wire.Reject }
-
 func (d database) Start(now time.Time) (wire.Server, error) {
 	if d.err != nil {
 		return nil, fmt.Errorf("options: %w", d.err)

@@ -41,13 +41,16 @@ func ways(t testing.TB, server wire.Server, in wire.Input) []wire.Outcome {
 	if err != nil {
 		t.Fatal(err)
 	}
-	options := outcome.Next.Options()
-	if len(options) == 0 {
-		return []wire.Outcome{outcome}
-	}
 	var all []wire.Outcome
-	for i := range options {
-		all = append(all, ways(t, outcome.Next, wire.Input{Op: wire.Decide, Option: i, Now: in.Now})...)
+	for _, choice := range wire.Choices(outcome.Next) {
+		chosen, err := choice.Do(in.Now, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, chosen)
+	}
+	if all == nil {
+		return []wire.Outcome{outcome}
 	}
 	return all
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/mitchellh/go-wordwrap"
 
-	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/output/glossary"
 	"github.com/locksim/locksim/internal/output/render"
 	"github.com/locksim/locksim/internal/output/report"
@@ -176,8 +176,9 @@ func (g *game) detail(o reporter.Option) string {
 // summary names each kind of fault on offer once.
 func summary(faults []reporter.Option) string {
 	var kinds []string
-	for kind, row := range world.Faults() {
-		if slices.ContainsFunc(faults, func(o reporter.Option) bool { return o.Kind == world.Fault(kind) }) {
+	for kind := range fault.Kinds {
+		row := kind.Row()
+		if slices.ContainsFunc(faults, func(o reporter.Option) bool { return o.Kind == kind }) {
 			kinds = append(kinds, row.Name)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/output/render"
 	"github.com/locksim/locksim/internal/output/report"
 	"github.com/locksim/locksim/internal/scenario"
@@ -32,9 +32,12 @@ func bounds(rows []Row) string {
 }
 
 func takesTime(b report.Bounds) bool {
-	return slices.ContainsFunc(world.Faults(), func(row world.FaultRow) bool {
-		return row.Timed && slices.ContainsFunc(b.Faults, func(f scenario.FaultBound) bool { return f.Kind == row.Name })
-	})
+	for kind := range fault.Kinds {
+		if row := kind.Row(); row.Timed && slices.ContainsFunc(b.Faults, func(f scenario.FaultBound) bool { return f.Kind == row.Name }) {
+			return true
+		}
+	}
+	return false
 }
 
 func lengths(rows []Row) string {

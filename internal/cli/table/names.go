@@ -7,7 +7,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/locksim/locksim/internal/cli/catalog"
-	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/output/glossary"
 	"github.com/locksim/locksim/internal/scenario"
 	"github.com/locksim/locksim/model"
@@ -34,8 +34,9 @@ func Names() string {
 		}
 	}
 	fmt.Fprintln(w, "\nFaults, which combine as in crash+pause=2+total=2")
-	for _, row := range world.Faults() {
-		fmt.Fprintf(w, "  %s\t%s\n", scenario.Word(row), row.Help)
+	for kind := range fault.Kinds {
+		row := kind.Row()
+		fmt.Fprintf(w, "  %s\t%s\n", kind.Word(), row.Help)
 	}
 	fmt.Fprintf(w, "  %s\tno fault, but %v of work\n", catalog.SlowWork.Name, catalog.SlowWork.Work)
 	_ = w.Flush() // into memory

@@ -12,6 +12,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/testkit/toy"
 )
 
@@ -36,7 +37,7 @@ func (r *referee) Agrees(raised world.Flags) error {
 	return nil
 }
 
-func planFor(processes int, job toy.Job, faults ...world.Fault) check.Plan {
+func planFor(processes int, job toy.Job, faults ...fault.Kind) check.Plan {
 	cfg := toy.Config(processes, job, faults...)
 	cfg.Workload = toy.Workload{Sound: world.Reductions{Symmetry: true, Focus: true, Forget: true, Shift: true, Polls: true}}
 	return check.Plan{
@@ -83,7 +84,7 @@ func story(t *testing.T, plan check.Plan, find check.Find) string {
 			s := w.Start()
 			labels = nil
 			for i := 0; i < len(find.Path) && err == nil; i++ {
-				labels = append(labels, w.Labels(s, find.Path[i:i+1])...)
+				labels = append(labels, w.At(s).Labels(find.Path[i:i+1])...)
 				flags, err = w.Step(s, find.Path[i])
 			}
 			return err
@@ -110,9 +111,9 @@ func retrying(processes int) toy.Job {
 }
 
 func TestAProofCoversTheWholeAndIsAudited(t *testing.T) {
-	o := explore(t, planFor(3, retrying(3), world.Crash, world.Pause))
+	o := explore(t, planFor(3, retrying(3), fault.Crash, fault.Pause))
 	if !o.Exhaustive || o.Seen != 0 || o.Reason != "" || o.Completed != (check.Size{Processes: 3, Faults: 2}) || o.Audited == 0 ||
-		o.Struck[world.Crash] != 1 || o.Struck[world.Pause] != 1 || !o.Reductions.Shift || !o.Reductions.Symmetry {
+		o.Struck[fault.Crash] != 1 || o.Struck[fault.Pause] != 1 || !o.Reductions.Shift || !o.Reductions.Symmetry {
 		t.Errorf("the outcome is %+v", o)
 	}
 }
@@ -120,7 +121,7 @@ func TestAProofCoversTheWholeAndIsAudited(t *testing.T) {
 func TestAStoryHasTheFewestFaultsAndSteps(t *testing.T) {
 	const want = "A begins, A fails after ADD, A runs ADD"
 	for _, random := range []int{0, 100} {
-		plan := planFor(1, retrying(1), world.Pause, world.LostReply, world.FailedCall)
+		plan := planFor(1, retrying(1), fault.Pause, fault.LostReply, fault.FailedCall)
 		plan.Random = random
 		o := explore(t, plan)
 		if got := story(t, plan, o.Finds[bad]); got != want || o.Exhaustive != (random == 0) || o.Random != random {
@@ -146,7 +147,7 @@ func TestAStoryHasThePollsThatTheSearchPassedOver(t *testing.T) {
 }
 
 func TestASearchThatIsCutShortProvesNothing(t *testing.T) {
-	plan := planFor(3, retrying(3), world.Crash, world.Pause)
+	plan := planFor(3, retrying(3), fault.Crash, fault.Pause)
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	if o, err := try(cancelled, t, plan); err != nil || o.Exhaustive || !strings.Contains(o.Reason, "stopped") {
@@ -164,7 +165,7 @@ func TestCodeThatReadsTheClockIsSearchedOnOtherClocks(t *testing.T) {
 		if time.Now().Nanosecond() > 900e6 {
 			toy.Raise(p, bad)
 		}
-	}, world.Crash)
+	}, fault.Crash)
 	o := explore(t, plan)
 	if story(t, plan, o.Finds[bad]); o.Reductions.Shift || o.Finds[bad].Variant.Clock == 0 || !o.Exhaustive {
 		t.Errorf("the outcome is %+v", o)
@@ -189,7 +190,7 @@ func TestCodeThatIsNotDeterministicIsNeverProved(t *testing.T) {
 		runs++
 		time.Sleep(time.Duration(runs%7) * time.Second)
 		toy.Call(ctx, p, "ADD n")
-	}, world.Crash))
+	}, fault.Crash))
 	if o.Exhaustive || !o.Erratic || !strings.Contains(o.Reason, "behaves differently") {
 		t.Errorf("the outcome is %+v", o)
 	}

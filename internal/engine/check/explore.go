@@ -19,7 +19,7 @@ const (
 	statesPerWork = 4
 	minWork       = 500_000
 	// A search with no fault needs a few replays for each process. More than this means that polls in
-	// step are doubling its histories, and turns world.Reductions.Beat on.
+	// step are doubling its histories, and turns world.Reductions.PollOrder on.
 	plainReplays = 100
 	// shortLook is how much further a search in a hurry goes after its first failure, in states.
 	shortLook = 40_000
@@ -81,7 +81,7 @@ func (e *exploration) search(cached *world.World) error {
 	} else if err := e.Tolerate(e.keep(cached, &e.found)); err != nil {
 		return err
 	}
-	e.Outcome.Reductions.Polls = cached.PassedOverPolls()
+	e.Outcome.Reductions.Polls = cached.Polling().PassedOver
 	return e.wander(cached, schedules)
 }
 
@@ -128,7 +128,7 @@ func (e *exploration) cover(w *world.World, size Size, found *search.Findings) (
 		}
 	}
 	doubles := func() bool {
-		return size.Faults == 0 && w.PollsInStep() && e.beat == 0 && !e.Plan.EveryPoll && w.Runs() > plainReplays*size.Processes
+		return size.Faults == 0 && w.Polling().InStep && e.beat == 0 && !e.Plan.EveryPoll && w.Tree.Runs() > plainReplays*size.Processes
 	}
 	enough := limits.Enough
 	limits.Enough = func(states int) bool { return doubles() || enough != nil && enough(states) }
@@ -145,10 +145,10 @@ func (e *exploration) cover(w *world.World, size Size, found *search.Findings) (
 }
 
 func (e *exploration) exhaust(w *world.World) error {
-	defer func() { e.Lines = w.Lines() }()
+	defer func() { e.Lines = w.Tree.Lines() }()
 	for _, size := range e.sizes() {
 		states, done, err := e.cover(w, size, &e.found)
-		if e.States, e.Replays = states, w.Runs(); !done {
+		if e.States, e.Replays = states, w.Tree.Runs(); !done {
 			return err
 		}
 		if slices.ContainsFunc(e.noteExpiries(w), func(expiry time.Duration) bool { return !e.Plan.Covers(expiry) }) {

@@ -10,7 +10,7 @@ import (
 // The engine is the same for every server and scenario only as long as it cannot name one.
 func TestTheEngineImportsNoClientServerOrScenario(t *testing.T) {
 	const engine, testkit = "github.com/locksim/locksim/internal/engine/", "github.com/locksim/locksim/internal/testkit/"
-	libraries := []string{"github.com/google/uuid", "pgregory.net/rapid"}
+	libraries := []string{"github.com/google/uuid", "pgregory.net/rapid", "github.com/locksim/locksim/internal/fault"}
 	clients := []string{"database/sql", "net/http"}
 	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, engine+"...", testkit+"toy").Output()
 	if err != nil || !strings.Contains(string(out), engine+"world ") {

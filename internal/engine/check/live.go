@@ -4,7 +4,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
+	"github.com/locksim/locksim/internal/engine/replay"
 	"github.com/locksim/locksim/internal/engine/search"
 	"github.com/locksim/locksim/internal/engine/world"
 )
@@ -35,15 +37,17 @@ func (e *exploration) liveConfig() world.Config {
 		e.closeVisits()
 	}
 	if e.visits == nil && !e.Erratic {
-		e.visits = world.New(e.Runtime, cfg, nil)
+		e.visits = probe.NewWorld(e.Runtime, cfg, nil)
 	}
-	cfg.Visits = e.visits
+	if e.visits != nil {
+		cfg.Probe = e.visits.Config().Probe
+	}
 	return cfg
 }
 
 func (e *exploration) closeVisits() {
 	if e.visits != nil {
-		_ = e.visits.Close() // what can go wrong in that has gone wrong in the search's own world
+		_ = e.visits.Tree.Close() // what can go wrong in that has gone wrong in the search's own world
 	}
 	e.visits = nil
 }
@@ -65,7 +69,7 @@ func (e *exploration) randomRun(dice *search.Dice, found *search.Findings) (rais
 		if e.Lines == nil {
 			e.Lines = map[string]bool{}
 		}
-		for line, failed := range w.Lines() {
+		for line, failed := range w.Tree.Lines() {
 			e.Lines[line] = e.Lines[line] || failed
 		}
 		return err
@@ -113,6 +117,7 @@ func (e *exploration) simplify(cfg world.Config, flags world.Flags, found *searc
 	}
 	unsettled := flags &^ world.Stuck
 	if !e.Erratic {
+		cfg.Probe = nil
 		cfg.Reductions.Polls, cfg.Reductions.Shift = false, false // so that its paths are like the random ones
 		err := e.InWorld(cfg, nil, func(w *world.World) (err error) {
 			unsettled, err = e.shorten(w, flags, found)
@@ -191,7 +196,7 @@ func (e *exploration) auditRun(cached *world.World, prefix search.Path, dice *se
 				}
 			}
 			// After the last step the two may differ, since only a run with a witness shows its visitors.
-			if got != want || !actual.Over() && live.Fingerprint(actual) != cached.Fingerprint(remembered) {
+			if got != want || !actual.Over() && live.At(actual).Fingerprint() != cached.At(remembered).Fingerprint() {
 				return errMismatch
 			}
 			return nil
@@ -206,20 +211,20 @@ func (e *exploration) auditRun(cached *world.World, prefix search.Path, dice *se
 }
 
 func (e *exploration) explainMismatch(live, cached *world.World, path search.Path) error {
-	if err := cached.RetestSchedule(path); err != nil {
+	if err := retest(cached, path); err != nil {
 		return err
 	}
 	for _, w := range []*world.World{live, cached} {
-		if err := w.Recheck(); err != nil {
+		if err := w.Tree.Recheck(); err != nil {
 			return err
 		}
 	}
 	switch {
 	case cached.Config().Reductions.Shift:
-		return world.ErrReadsClock
+		return replay.ErrReadsClock
 	case !e.caughtOut:
 		e.caughtOut = true
 		return process.ErrLearned
 	}
-	return &world.DivergenceError{}
+	return &replay.DivergenceError{}
 }

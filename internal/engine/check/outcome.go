@@ -4,14 +4,16 @@ import (
 	"errors"
 
 	"github.com/locksim/locksim/internal/engine/process"
+	"github.com/locksim/locksim/internal/engine/replay"
 	"github.com/locksim/locksim/internal/engine/search"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 )
 
 // Outcome is what an exploration found, and how much it covered.
 type Outcome struct {
 	Seen   world.Flags
-	Struck world.Tally          // the most of each kind in any schedule
+	Struck fault.Tally          // the most of each kind in any schedule
 	Finds  map[world.Flags]Find // for each violation or incident that was seen
 
 	Exhaustive bool
@@ -37,7 +39,7 @@ type Size struct{ Processes, Faults int }
 
 // Tolerate turns the errors that only rule a proof out into the reason for that.
 func (o *Outcome) Tolerate(err error) error {
-	divergence, erratic := errors.AsType[*world.DivergenceError](err)
+	divergence, erratic := errors.AsType[*replay.DivergenceError](err)
 	switch {
 	case erratic && !o.Erratic:
 		o.Erratic, o.Reason, o.Completed, o.Exhaustive = true, divergence.Error(), Size{}, false

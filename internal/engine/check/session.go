@@ -10,6 +10,7 @@ import (
 
 	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
+	"github.com/locksim/locksim/internal/engine/replay"
 	"github.com/locksim/locksim/internal/engine/world"
 )
 
@@ -57,7 +58,7 @@ type Session struct {
 	asymmetric bool // it matters which process has which random values, or the later clock
 	readsClock bool
 	beat       int8 // as in world.Reductions
-	tosses     world.Tosses
+	tosses     replay.SelectRaces
 	used       uint32 // a bit for each server
 	caughtOut  bool   // a reduction that rests on an assumption has failed its audit
 }
@@ -69,7 +70,7 @@ func Open(t *testing.T, patient bool, prepare func(*Session) (*Plan, error)) (*S
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{Runtime: rt, prepare: prepare, Expiries: map[string][]time.Duration{}, tosses: world.Tosses{}}
+	s := &Session{Runtime: rt, prepare: prepare, Expiries: map[string][]time.Duration{}, tosses: replay.SelectRaces{}}
 	s.Prober = probe.New(rt, func(w *world.World, usedServers uint32) {
 		s.used |= usedServers
 		s.noteExpiries(w)
@@ -100,7 +101,7 @@ func (s *Session) Adapt(f func() error) (err error) {
 			return err
 		}
 		s.Forget()
-		s.Plan, s.readsClock = nil, s.readsClock || errors.Is(err, world.ErrReadsClock)
+		s.Plan, s.readsClock = nil, s.readsClock || errors.Is(err, replay.ErrReadsClock)
 		if first, ok := errors.AsType[*world.FirstUseError](err); ok {
 			s.used |= 1 << first.Server
 		}
@@ -115,7 +116,7 @@ const maxExpiries = 3
 // noteExpiries returns those that were not known. A place with too many is taken to compute them, as
 // from a deadline: it teaches the longest, and only at first sight.
 func (s *Session) noteExpiries(w *world.World) (fresh []time.Duration) {
-	for place, seen := range w.Expiries() {
+	for place, seen := range w.Servers.Expiries() {
 		known := s.Expiries[place]
 		unknown := slices.DeleteFunc(slices.Clone(seen), func(expiry time.Duration) bool { return slices.Contains(known, expiry) })
 		if len(known)+len(unknown) > maxExpiries {
@@ -134,7 +135,7 @@ func (s *Session) Reductions() world.Reductions {
 	return s.Plan.World.Workload.Reductions().Only(world.Reductions{
 		Symmetry: !s.Runtime.Named() && !s.asymmetric, Focus: true, Forget: !s.caughtOut,
 		Merge: !s.caughtOut && len(s.Plan.World.Servers) > 1 && s.Plan.World.Services[1] == s.Plan.World.Services[0],
-		Shift: !s.caughtOut && !s.readsClock, Polls: !s.Plan.EveryPoll, Beat: s.beat, Unused: ^s.used,
+		Shift: !s.caughtOut && !s.readsClock, Polls: !s.Plan.EveryPoll, PollOrder: s.beat, Unused: ^s.used,
 	})
 }
 
@@ -145,7 +146,7 @@ func (s *Session) Uses(server int) bool { return s.used&(1<<server) != 0 }
 func (s *Session) Config(r world.Reductions, v process.Variant) world.Config {
 	cfg := s.Plan.World
 	cfg.Reductions, cfg.Variant = r, v
-	cfg.Tosses, cfg.Variant.Tosses = s.tosses, v.Tosses || len(s.tosses) > 0
+	cfg.Races, cfg.Variant.Tosses = s.tosses, v.Tosses || len(s.tosses) > 0
 	if s.Plan.OnVariant != nil {
 		s.Plan.OnVariant(&cfg)
 	}
@@ -154,9 +155,9 @@ func (s *Session) Config(r world.Reductions, v process.Variant) world.Config {
 
 // InWorld calls f with a new world, and takes its processes down afterwards.
 func (s *Session) InWorld(cfg world.Config, witness world.Witness, f func(*world.World) error) (err error) {
-	w := world.New(s.Runtime, cfg, witness)
+	w := probe.NewWorld(s.Runtime, cfg, witness)
 	defer func() {
-		if closeErr := w.Close(); err == nil {
+		if closeErr := w.Tree.Close(); err == nil {
 			err = closeErr
 		}
 	}()

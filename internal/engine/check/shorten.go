@@ -1,6 +1,7 @@
 package check
 
 import (
+	"github.com/locksim/locksim/internal/engine/replay"
 	"github.com/locksim/locksim/internal/engine/search"
 	"github.com/locksim/locksim/internal/engine/world"
 )
@@ -28,7 +29,7 @@ func (e *exploration) keep(w *world.World, found *search.Findings) error {
 	for flag := range search.Each(fresh) {
 		plain, err := unfold(w, found.Path(flag))
 		if err == nil && !e.Brief && flag != world.Stuck { // or its saved schedule might hang on a coin
-			err = w.RetestSchedule(found.Path(flag))
+			err = retest(w, found.Path(flag))
 		}
 		if err != nil {
 			return err
@@ -55,6 +56,19 @@ func unfold(w *world.World, path search.Path) (plain search.Path, err error) {
 		plain = append(plain, w.Trail()...)
 	}
 	return plain, nil
+}
+
+// retest replays the histories of a schedule often enough to notice a select that can go either way.
+func retest(w *world.World, path search.Path) error {
+	var histories []replay.ID
+	s := w.Start()
+	for _, c := range path {
+		if _, err := w.Step(s, c); err != nil {
+			return err
+		}
+		histories = s.Histories(histories)
+	}
+	return w.Tree.RetestThese(histories)
 }
 
 // shorten looks for each story with the fewest faults, then the fewest steps. It returns those that

@@ -5,8 +5,10 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/process"
+	"github.com/locksim/locksim/internal/engine/replay"
 	"github.com/locksim/locksim/internal/engine/search"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 )
 
 // OtherClocks are added to the epoch, which is noon, for code that reads the clock. The first lies a
@@ -22,12 +24,12 @@ func (e *exploration) vary(cached *world.World) (done bool, err error) {
 		return false, nil
 	}
 	const fewReplays = 1000
-	if !e.Brief && cached.Runs() < fewReplays {
-		if err := cached.Retest(); err != nil {
+	if !e.Brief && cached.Tree.Runs() < fewReplays {
+		if err := cached.Tree.Retest(); err != nil {
 			return false, err
 		}
 	}
-	draws, err := cached.Jitter()
+	draws, err := cached.Tree.Jitter()
 	if err != nil {
 		return false, err
 	}
@@ -35,12 +37,13 @@ func (e *exploration) vary(cached *world.World) (done bool, err error) {
 	for _, draw := range draws {
 		variants = append(variants, process.Variant{Draw: draw})
 	}
-	if short, err := cached.DrawsOnlyShortValues(); err != nil {
+	if short, err := cached.Tree.DrawsOnlyShortValues(); err != nil {
 		return false, err
 	} else if short {
 		variants = append(variants, process.Variant{Alike: true})
 	}
 	cfg := cached.Config()
+	cfg.Probe = nil
 	// Jitter can only be sampled, so the variants that are there for other reasons try more of it, at no
 	// cost. Such draws go by the time, which rules them out under Shift.
 	mixed := func(n int) int {
@@ -55,7 +58,7 @@ func (e *exploration) vary(cached *world.World) (done bool, err error) {
 		}
 	}
 	variants = append(variants, e.Plan.Variants...)
-	if cfg.Budget.Most[world.Pause] > 0 && cached.ActsOnTimers() {
+	if cfg.Budget.Most[fault.Pause] > 0 && cached.Tree.ActsOnTimers() {
 		variants = append(variants, process.Variant{Frozen: true})
 	}
 	if cfg.Reductions.Symmetry && cfg.Processes*cfg.Workers > 1 {
@@ -71,8 +74,8 @@ func (e *exploration) vary(cached *world.World) (done bool, err error) {
 	if done, err := e.searchTosses(cfg); !done {
 		return false, err
 	}
-	if other := cfg; cfg.Reductions.Beat != 0 {
-		other.Reductions.Beat = -1
+	if other := cfg; cfg.Reductions.PollOrder != 0 {
+		other.Reductions.PollOrder = -1
 		if done, _, err := e.searchVariant(other, 1); !done {
 			return false, err
 		}
@@ -87,7 +90,7 @@ func (e *exploration) searchVariants(cfg world.Config, variants ...process.Varia
 	for _, v := range variants {
 		varied := e.Config(cfg.Reductions, v)
 		if v.Frozen { // with any other fault, nothing would differ
-			varied.Budget = world.Budget{Most: world.Tally{world.Pause: 1}, Total: 1}
+			varied.Budget = world.Budget{Most: fault.Tally{fault.Pause: 1}, Total: 1}
 		}
 		if done, _, err := e.searchVariant(varied, 1); !done {
 			return false, err
@@ -114,7 +117,7 @@ func (e *exploration) searchSides(cfg world.Config, faults int) (done bool, err 
 		v := process.Variant{Tosses: true, Busy: busy}
 		done, tossed, err := e.searchVariant(e.Config(cfg.Reductions, v), faults)
 		if coins = max(coins, tossed); done && coins > mostCoins {
-			return false, &world.DivergenceError{}
+			return false, &replay.DivergenceError{}
 		} else if !done {
 			return false, err
 		}
@@ -132,8 +135,8 @@ func (e *exploration) searchVariant(cfg world.Config, faults int) (done bool, co
 		if _, done, err = e.cover(w, Size{cfg.Processes, min(faults, cfg.Budget.Total)}, &found); err != nil {
 			return err
 		}
-		if coins = w.Coins(); cfg.Variant.Busy != 0 {
-			if err := w.Retest(); err != nil {
+		if coins = w.Tree.MostRaces(); cfg.Variant.Busy != 0 {
+			if err := w.Tree.Retest(); err != nil {
 				return err
 			}
 		}

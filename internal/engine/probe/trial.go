@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/internal/engine/process"
+	"github.com/locksim/locksim/internal/engine/replay"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 )
 
 // Trial is one schedule with no fault, in which each step is the first that is offered.
@@ -32,9 +34,9 @@ func (p *Prober) Run(t Trial) error {
 	if err == nil {
 		p.learn(r.w, r.usedServers)
 		// A second run shows at once which values cannot be seeded.
-		err = unlessErratic(r.w.Recheck())
+		err = unlessErratic(r.w.Tree.Recheck())
 	}
-	if err = cmp.Or(err, r.w.Close()); err == nil && !r.visited {
+	if err = cmp.Or(err, r.w.Tree.Close()); err == nil && !r.visited {
 		return r.leak()
 	}
 	return err
@@ -43,12 +45,12 @@ func (p *Prober) Run(t Trial) error {
 // Measure runs the trial without the checks of Run, for code that has passed those.
 func (p *Prober) Measure(t Trial) error {
 	r := p.start(t)
-	return unlessErratic(cmp.Or(r.takeSteps(), r.w.Close()))
+	return unlessErratic(cmp.Or(r.takeSteps(), r.w.Tree.Close()))
 }
 
 // unlessErratic drops the error for code that is not deterministic, which the search will report.
 func unlessErratic(err error) error {
-	if _, erratic := errors.AsType[*world.DivergenceError](err); erratic {
+	if _, erratic := errors.AsType[*replay.DivergenceError](err); erratic {
 		return nil
 	}
 	return err
@@ -69,11 +71,11 @@ type run struct {
 func (p *Prober) start(t Trial) *run {
 	t.World.Budget = world.Budget{}
 	if t.crashes != nil {
-		t.World.Budget = world.Budget{Most: world.Tally{world.Crash: 1}, Total: 1}
+		t.World.Budget = world.Budget{Most: fault.Tally{fault.Crash: 1}, Total: 1}
 	}
 	r := &run{Trial: t, rt: p.rt}
 	r.leaksBefore, _ = p.rt.Leaks()
-	r.w = world.New(p.rt, t.World, r)
+	r.w = NewWorld(p.rt, t.World, r)
 	return r
 }
 
@@ -83,7 +85,7 @@ func (r *run) takeSteps() error {
 		if err != nil {
 			return err
 		}
-		if overdue := r.w.Overdue(s); r.strict && overdue != "" {
+		if overdue := r.w.At(s).Overdue(); r.strict && overdue != "" {
 			return fmt.Errorf("with no fault and no rival, %s", overdue)
 		}
 		next, done := r.choose(choices), false

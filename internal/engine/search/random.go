@@ -45,7 +45,7 @@ func (d *Dice) weight(c world.Choice) int {
 		return d.faultWeight
 	case c.Move == world.End, c.Move == world.EndEarly, c.Move == world.Drop:
 		return 4
-	case c.Move == world.Land, c.Move == world.Promote:
+	case c.Move == world.Land, c.Move == world.Aftermath:
 		return 24
 	case c.Move == world.Begin:
 		return d.beginWeight

@@ -10,12 +10,13 @@ import (
 
 	"github.com/locksim/locksim/internal/engine/search"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/testkit/toy"
 )
 
 // crowded has far more steps and faults than any one flag needs.
 func crowded() world.Config {
-	return toy.Config(3, toy.Script{"ADD a", "GET a", "ADD a", "GET a"}.Run, world.Pause, world.Pause, world.LostReply, world.FailedCall)
+	return toy.Config(3, toy.Script{"ADD a", "GET a", "ADD a", "GET a"}.Run, fault.Pause, fault.Pause, fault.LostReply, fault.FailedCall)
 }
 
 func walk(t *testing.T, w *world.World, dice *search.Dice) search.Path {
@@ -80,7 +81,7 @@ func TestShrinkShrinksAndLeavesTheUsersFlagsAlone(t *testing.T) {
 			for _, c := range path {
 				toy.Step(t, w, s, c)
 			}
-			return s.Spent()[world.LostReply] > 0
+			return s.Spent()[fault.LostReply] > 0
 		}
 		var tried, minimal int
 		var before, after search.Path // of all the schedules together

@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/process"
+	"github.com/locksim/locksim/internal/engine/replay"
 	"github.com/locksim/locksim/internal/engine/search"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/testkit/toy"
 )
 
@@ -55,10 +57,10 @@ func TestShiftNoticesAClockBeingRead(t *testing.T) {
 		},
 		"by the server": toy.Script{"TIME"}.Run,
 	} {
-		cfg := toy.Config(2, job, world.LostReply)
+		cfg := toy.Config(2, job, fault.LostReply)
 		cfg.Reductions.Shift = true
 		toy.In(t, cfg, nil, func(w *world.World) {
-			if _, _, err := search.Exhaust(t.Context(), w, w.Start(), unlimited, new(search.Findings)); !errors.Is(err, world.ErrReadsClock) {
+			if _, _, err := search.Exhaust(t.Context(), w, w.Start(), unlimited, new(search.Findings)); !errors.Is(err, replay.ErrReadsClock) {
 				t.Errorf("a clock that is read %s gives %v", name, err)
 			}
 		})
@@ -71,7 +73,7 @@ func TestShiftAllowsCodeToMeasureDurations(t *testing.T) {
 		start := time.Now()
 		toy.Call(ctx, p, "ADD a")
 		toy.Raise(p, map[bool]world.Flags{true: quick, false: slow}[time.Since(start) < time.Second])
-	}, world.Pause)
+	}, fault.Pause)
 	cfg.Reductions.Shift = true
 	toy.In(t, cfg, nil, func(w *world.World) {
 		if _, found := exhaust(t, w); found.Seen != quick|slow {
@@ -102,9 +104,10 @@ func polling(ctx context.Context, p *process.Process, _ process.Job) {
 }
 
 func TestPassingOverIdlePollsChangesNoFlag(t *testing.T) {
-	for kind, row := range world.Faults() {
+	for kind := range fault.Kinds {
+		row := kind.Row()
 		t.Run(row.Name, func(t *testing.T) {
-			cfg := toy.Config(2, polling, world.Fault(kind))
+			cfg := toy.Config(2, polling, kind)
 			cfg.Reductions = world.Reductions{Symmetry: true, Focus: true}
 			var plain int
 			var want *search.Findings
@@ -112,7 +115,7 @@ func TestPassingOverIdlePollsChangesNoFlag(t *testing.T) {
 			cfg.Reductions.Polls = true
 			toy.In(t, cfg, nil, func(w *world.World) {
 				states, got := exhaust(t, w)
-				if got.Seen != want.Seen || states >= plain || !w.PassedOverPolls() {
+				if got.Seen != want.Seen || states >= plain || !w.Polling().PassedOver {
 					t.Errorf("it saw %b in %d states, and with every poll %b in %d", got.Seen, states, want.Seen, plain)
 				}
 			})

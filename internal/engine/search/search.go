@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 )
 
 // Path is the first steps of a schedule.
@@ -28,7 +29,7 @@ func (p Path) Faults() int {
 // Findings gathers what searches come across.
 type Findings struct {
 	Seen   world.Flags
-	Struck world.Tally // the most of each kind in any schedule
+	Struck fault.Tally // the most of each kind in any schedule
 	Trace  uint64      // a digest of every step and its flags, in order, but not of how long time passed
 	paths  [64]Path
 	faults [64]int

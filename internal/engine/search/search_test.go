@@ -11,6 +11,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/search"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/testkit/effort"
 	"github.com/locksim/locksim/internal/testkit/toy"
 )
@@ -19,9 +20,9 @@ var unlimited = search.Limits{States: math.MaxInt, Work: math.MaxInt}
 
 // generated calls f with small worlds in which each kind of fault strikes, alone and beside another.
 func generated(t *testing.T, f func(*testing.T, world.Config)) {
-	kinds := len(world.Faults())
+	kinds := int(fault.Kinds)
 	for seed := range kinds * effort.Size(1, kinds) {
-		first, second := world.Fault(seed%kinds), world.Fault((seed+seed/kinds+5)%kinds)
+		first, second := fault.Kind(seed%kinds), fault.Kind((seed+seed/kinds+5)%kinds)
 		short, long := toy.Generate(uint64(seed), 2), toy.Generate(uint64(seed), 3)
 		t.Run(fmt.Sprint(first, short), func(t *testing.T) { f(t, toy.Config(2, short.Run, first)) })
 		t.Run(fmt.Sprint(first, "+", second, long), func(t *testing.T) { f(t, toy.Config(1, long.Run, first, second)) })
@@ -92,7 +93,7 @@ func TestEqualStatesWithOtherFaultsLeftAreBothSearched(t *testing.T) {
 			toy.Raise(p, map[string]world.Flags{"connection refused": refused, "connection is broken": broken}[toy.Call(ctx, p, "GET a")])
 		}
 	}
-	cfg := toy.Config(1, job, world.FailedCall, world.Disconnect)
+	cfg := toy.Config(1, job, fault.FailedCall, fault.Disconnect)
 	cfg.Rounds, cfg.IdleJump, cfg.Reductions.Forget = 2, time.Second, true
 	toy.In(t, cfg, nil, func(w *world.World) {
 		if _, found := exhaust(t, w); found.Seen != refused|broken || found.Struck != cfg.Budget.Most {
@@ -137,7 +138,7 @@ func TestASearchSaysWhyItStoppedShort(t *testing.T) {
 		if want == search.Cancelled {
 			ctx = cancelled
 		}
-		cfg := toy.Config(2, toy.Script{"ADD a", "GET a"}.Run, world.Crash)
+		cfg := toy.Config(2, toy.Script{"ADD a", "GET a"}.Run, fault.Crash)
 		toy.In(t, cfg, nil, func(w *world.World) {
 			if _, got, err := search.Exhaust(ctx, w, w.Start(), limits, new(search.Findings)); got != want || err != nil {
 				t.Errorf("Exhaust gives %q and %v, want %q", got, err, want)

@@ -7,7 +7,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/world"
 )
 
-// visited is a set of states. Each is kept as its debt and a 91-bit hash of the rest. The chance
+// visited is a set of states. Each is kept as the faults that it has spent and a 91-bit hash of the rest. The chance
 // that any two of 20 million states collide is below 1e-13.
 type visited struct {
 	shards [64]shard // which grow one at a time, so that there are never two copies of everything
@@ -26,10 +26,12 @@ type shard struct {
 // entry is zero in an empty slot, which no state's is: the lowest bit of its hash in rest is set.
 type entry struct {
 	place uint64 // the shard by its lowest bits, and the slot by its highest
-	rest  uint64 // more of the hash, and then the debt
+	rest  uint64 // more of the hash, and then the faults spent
 }
 
-func (e entry) debt() world.Debt { return world.Debt(e.rest & (1<<world.DebtBits - 1)) }
+func (e entry) spent() world.FaultsSpent {
+	return world.FaultsSpent(e.rest & (1<<world.FaultsSpentBits - 1))
+}
 
 func newVisited(w *world.World) *visited {
 	return &visited{w: w, seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}}
@@ -39,14 +41,14 @@ func newVisited(w *world.World) *visited {
 // spent no more of any kind of fault.
 func (v *visited) add(s *world.State) bool {
 	v.key = v.w.AppendKey(v.key[:0], s)
-	e := entry{maphash.Bytes(v.seeds[0], v.key), (maphash.Bytes(v.seeds[1], v.key)|1)<<world.DebtBits | uint64(v.w.Debt(s))}
+	e := entry{maphash.Bytes(v.seeds[0], v.key), (maphash.Bytes(v.seeds[1], v.key)|1)<<world.FaultsSpentBits | uint64(v.w.Spending().Of(s))}
 	t := &v.shards[e.place%uint64(len(v.shards))]
 	if t.count >= len(t.slots)/4*3 {
 		t.grow()
 	}
 	at := t.home(e)
 	for ; t.slots[at].rest != 0; at = t.next(at) {
-		if old := t.slots[at]; old.place == e.place && (old.rest^e.rest)>>world.DebtBits == 0 && v.w.Within(old.debt(), e.debt()) {
+		if old := t.slots[at]; old.place == e.place && (old.rest^e.rest)>>world.FaultsSpentBits == 0 && v.w.Spending().Within(old.spent(), e.spent()) {
 			return false
 		}
 	}

@@ -8,8 +8,6 @@ type Service interface {
 	Name() string
 	// Start returns its first state.
 	Start(now time.Time) (Server, error)
-	// Supports reports whether its servers take Restart, Jump, Stall, Reject or Part. With Stall come Promote and CatchUp.
-	Supports(Op) bool
 }
 
 // Server is one immutable state of a simulated server. The search keeps many of them, and
@@ -23,15 +21,14 @@ type Server interface {
 	// and ends the check whatever the client would have made of it.
 	Apply(Input) (Outcome, error)
 	// Timer is how long until something happens unprompted (a key expires, a wait times out),
-	// or 0 for never.
+	// or 0 for never. A server with no timer and no Recover action is not told that time passes.
 	Timer() time.Duration
 	// Sessions lists, in a fixed order, the sessions for which the server keeps something.
 	Sessions() []SessionState
-	// Options describes the ways in which the server may go on, when it has a free choice such
-	// as the victim of a deadlock. While there are any, the only valid input is Decide.
-	Options() []string
-	// Lagging reports whether the replica has stalled, and whether it lacks a write.
-	Lagging() (stalled, behind bool)
+	// Actions lists, in a fixed order, what the server may do of its own accord.
+	Actions() []Action
+	// ActionsFor lists, in a fixed order, what the server may do with a request other than run it.
+	ActionsFor(Request) []Action
 	// Entries lists the committed records, and the locks that sessions hold, in a fixed order.
 	Entries() []Entry
 	// Describe and DescribeReply give the one-line text for a story.
@@ -45,24 +42,12 @@ type Server interface {
 // Op is a kind of Input.
 type Op uint8
 
-// Every server takes the first five.
+// The four inputs.
 const (
-	Run     Op = iota // run Request, whose session is not waiting
-	Close             // the client closed Request.Session, which the server may notice only later
-	Kill              // the server ends Request.Session at once, and sends it nothing more
-	Elapse            // Duration passes: no more than Timer, unless that is 0
-	Decide            // take Options()[Option]
-	Restart           // come back empty, and reset every session
-	Jump              // the server's clock leaps ahead by Duration
-	Stall             // the replica stops following
-	Promote           // the stalled replica takes over, and every session is reset
-	CatchUp           // a stalled replica follows again
-	// Reject answers Request with an error, and keeps its session and transaction. Outside a
-	// transaction a server may do nothing and send no reply: the fault is then not tried.
-	Reject
-	// Part does the next part of Request that other sessions can come after, such as taking a snapshot, and does
-	// not answer it. A Run of the same Request, in the same instant, does the rest. It does nothing if no part is left.
-	Part
+	Run    Op = iota // run Request, whose session is not waiting
+	Close            // the client closed Request.Session, which the server may notice only later
+	Kill             // the connection was dropped: the server ends Request.Session at once, and sends it nothing more
+	Elapse           // Duration passes: no more than Timer, unless that is 0
 )
 
 // Input is one thing that happens to a server.
@@ -70,17 +55,30 @@ type Input struct {
 	Op       Op
 	Request  Request
 	Duration time.Duration
-	Option   int
-	Now      time.Time // true time; for Elapse, at its end
+	// Now is the server's clock; for Elapse, at its end. Within one instant it moves on by a microsecond
+	// after each outcome that depends on it.
+	Now time.Time
 }
 
-// Outcome is the result of an Input.
+// Outcome is the result of an Input or an Action.
 type Outcome struct {
 	Next      Server
 	Replies   []Reply // to any session, in the order in which they are sent
-	ReadClock bool    // the outcome depends on Input.Now; if not, it is reused at other times
-	Wrote     bool    // data changed, so that a replica would have to follow
+	ReadClock bool    // the outcome depends on the time; if not, it is reused at other times
+	Wrote     bool    // data changed
+	Rollback  Rollback
 }
+
+// Rollback tells a scenario that a server may lose the writes that come after some moment.
+type Rollback uint8
+
+// The steps of a rollback.
+const (
+	NoRollback    Rollback = iota
+	RollbackPoint          // the server may later go back to the data that it has now
+	RolledBack             // it has done so
+	RollbackOff            // it no longer may
+)
 
 // SessionState is a session that a server knows.
 type SessionState struct {

@@ -3,71 +3,63 @@ package world
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/locksim/locksim/internal/fault"
 )
-
-// MaxFaultKinds bounds the rows of the table of faults.
-const MaxFaultKinds = 16
-
-// Tally counts faults by kind.
-type Tally [MaxFaultKinds]uint8
-
-// Sum counts them all.
-func (t Tally) Sum() int {
-	sum := 0
-	for _, n := range t {
-		sum += int(n)
-	}
-	return sum
-}
 
 // Budget is the most faults in one schedule.
 type Budget struct {
-	Most  Tally
+	Most  fault.Tally
 	Total int
+	// Reserved is the part of Total that only a fault of each kind can use.
+	Reserved fault.Tally
 }
 
-// allowed is a set of faults.
+// allowed is a set of kinds of fault.
 type allowed uint32
 
-func (a allowed) has(f Fault) bool { return a&(1<<f) != 0 }
+func (a allowed) has(kind fault.Kind) bool { return a&(1<<kind) != 0 }
 
-func (w *World) allowed(s *State, stage Stage) allowed {
+func (b *Budget) allows(s *State) (set allowed) {
 	// No fault strikes while a request is half done: its server would not wait, and any other can as well strike just after.
-	if s.faults >= s.cap || s.visited || !stage.Faults || slices.ContainsFunc(s.queue, func(it item) bool { return it.started }) {
+	if s.faults >= s.cap || slices.ContainsFunc(s.queue, func(it item) bool { return it.started }) {
 		return 0
 	}
-	var set allowed
-	for f := range faults {
-		if s.spent[f] < w.cfg.Budget.Most[f] {
-			set |= 1 << f
+	unreserved := b.Total - int(s.faults)
+	for kind, n := range b.Reserved {
+		unreserved -= int(n - min(n, s.spent[kind]))
+	}
+	for kind, spent := range s.spent {
+		if spent < b.Most[kind] && (unreserved > 0 || spent < b.Reserved[kind]) {
+			set |= 1 << kind
 		}
 	}
 	return set
 }
 
-// Debt packs the faults that a state has spent into its lowest DebtBits bits.
-type Debt uint64
+// FaultsSpent packs the counts of a state's faults into its lowest FaultsSpentBits bits.
+type FaultsSpent uint64
 
-// DebtBits is how many bits a Debt may use.
-const DebtBits = 36
+// FaultsSpentBits is how many bits a FaultsSpent may use.
+const FaultsSpentBits = 36
 
-// debtLayout gives each kind in the budget a field that is wide enough for its count, with a spare
-// bit above. Subtracting one debt from another borrows a field's spare bit if its count is the greater.
-type debtLayout struct {
-	shifts [MaxFaultKinds]uint8
-	spare  Debt // all the spare bits; 0 if the fields do not fit, so that the counts go in the key
-	full   Debt // every field at its greatest
+// Spending gives each kind in the budget a field that is wide enough for its count, with a spare bit
+// above. Subtracting one FaultsSpent from another borrows a field's spare bit if its count is the greater.
+type Spending struct {
+	shifts [fault.Kinds]uint8
+	spare  FaultsSpent // all the spare bits; 0 if the fields do not fit, so that the counts go in the state's key
+	full   FaultsSpent // every field at its greatest
 }
 
-func layOutDebts(b Budget) (l debtLayout) {
+func newSpending(b Budget) (l Spending) {
 	used := 0
 	for kind, most := range b.Most {
 		if most == 0 {
 			continue
 		}
 		width := bits.Len8(most)
-		if used+width+1 > DebtBits {
-			return debtLayout{}
+		if used+width+1 > FaultsSpentBits {
+			return Spending{}
 		}
 		l.shifts[kind], l.spare, l.full = uint8(used), l.spare|1<<(used+width), l.full|(1<<width-1)<<used
 		used += width + 1
@@ -75,19 +67,22 @@ func layOutDebts(b Budget) (l debtLayout) {
 	return l
 }
 
-// Debt is the greatest there is once no more faults can strike, since their kinds then no longer matter.
-func (w *World) Debt(s *State) (d Debt) {
-	if s.faults == s.cap || w.debts.spare == 0 {
-		return w.debts.full
+// Spending returns the way to compare what the world's states have spent.
+func (w *World) Spending() *Spending { return &w.spending }
+
+// Of is the greatest there is once no more faults can strike, since their kinds then no longer matter.
+func (l *Spending) Of(s *State) (spent FaultsSpent) {
+	if s.faults == s.cap || l.spare == 0 {
+		return l.full
 	}
 	for kind, n := range s.spent {
-		d |= Debt(n) << w.debts.shifts[kind]
+		spent |= FaultsSpent(n) << l.shifts[kind]
 	}
-	return d
+	return spent
 }
 
-// Within reports whether d has no more of any kind than other. Of two states with one key, the
-// schedules that go on from the one with the lesser debt then include all those of the other.
-func (w *World) Within(d, other Debt) bool {
-	return ((other|w.debts.spare)-d)&w.debts.spare == w.debts.spare
+// Within reports whether spent has no more of any kind than other. Of two states with one key, the
+// schedules that go on from the one that has spent less then include all those of the other.
+func (l *Spending) Within(spent, other FaultsSpent) bool {
+	return ((other|l.spare)-spent)&l.spare == l.spare
 }

@@ -4,14 +4,17 @@ import (
 	"slices"
 	"time"
 
+	"github.com/locksim/locksim/internal/engine/servers"
 	"github.com/locksim/locksim/internal/engine/wire"
 )
 
-// The reasons for which time stops, as the Option of a Wait.
+// stopReason says why time stops at the end of a Wait.
+type stopReason uint8
+
 const (
-	forAnything int16 = iota
-	forIdling         // nothing is due, and time jumps
-	forTimers         // of processes, and nothing else
+	forAnything stopReason = iota
+	forIdling              // nothing is due, and time jumps
+	forTimers              // of processes, and nothing else
 )
 
 // timeChoices offers to let time pass to its next stop, or to end the schedule.
@@ -19,31 +22,31 @@ func (w *World) timeChoices(s *State, o *outlook, list []Choice) []Choice {
 	if o.Early && !o.pending {
 		list = append(list, Choice{Move: EndEarly})
 	}
+	roundsAreDue := o.Begins && w.scheduled != nil
 	switch {
 	case o.due:
 		return list
-	case o.End == Now, o.End == WhenIdle && !o.active, o.End == NotYet && o.overdue && !o.active && w.timetable == nil:
+	case o.End == Now, o.End == WhenIdle && !o.active, o.End == NotYet && o.overdue && !o.active && !roundsAreDue:
 		return append(list, Choice{Move: End})
-	case w.timetable == nil && !(Moment{w, s}).Begun():
+	case w.scheduled == nil && !(Moment{w, s}).Begun(): // nothing has started that could tell how long it waited
 		return list
 	case o.End == MayWhenIdle && !o.active:
 		// Processes that have rounds left may never begin them, and late requests may never land.
-		if list = append(list, Choice{Move: End}); !o.canAct {
+		list = append(list, Choice{Move: End})
+		if !o.canAct {
 			return list
 		}
 	}
-	for _, c := range s.cuts {
-		o.stopAt(c.until)
+	for _, b := range s.blocks {
+		o.stopAt(b.until)
 	}
-	for i := range s.servers {
-		if timer := w.server(s, int8(i)).timer; timer > 0 {
+	for i := range int8(len(s.servers)) {
+		if timer := w.server(s, i).Timer; timer > 0 {
 			o.stopAt(s.now + timer)
 		}
 	}
-	if !s.visited {
-		if stop := w.monitorStates.rows[s.monitor].stop; stop > 0 {
-			o.stopAt(s.now + stop)
-		}
+	if !s.visited && w.judge.stop(s) > 0 {
+		o.stopAt(s.now + w.judge.stop(s))
 	}
 	if o.Stop > s.now {
 		o.stopAt(o.Stop)
@@ -61,57 +64,52 @@ func (w *World) timeChoices(s *State, o *outlook, list []Choice) []Choice {
 	if stop == 0 {
 		return list
 	}
-	return append(list, Choice{Move: Wait, Length: stop - s.now, Option: reason})
+	return append(list, Choice{Move: Wait, Length: stop - s.now, stop: reason})
 }
 
 func (w *World) wait(s *State, c Choice) {
-	if c.Option == forIdling {
+	if c.stop == forIdling {
 		s.idled++
 	}
-	for i := range s.procs {
+	for i := range int8(len(s.procs)) {
 		// Forget: a process that keeps nothing in a Local, has no session open and no timer with a
 		// visible effect can pass nothing to its next round, short of sharing a variable, which the
 		// audit looks for. Its randomness starts anew with each round, and its clock is set.
 		if p := &s.procs[i]; w.cfg.Reductions.Forget && p.history != 0 && p.running == 0 &&
-			!w.output(p.history).Remembers && w.finished(s, i) {
+			!w.Tree.Output(p.history).Remembers && w.finished(s, i) {
 			p.history = 0
 		}
 	}
 	w.elapse(s, c.Length)
-	s.cuts = slices.DeleteFunc(s.cuts, func(c cut) bool { return w.heals(s, c) })
-	if w.cfg.Budget.Most[Failover] > 0 && !s.visited && !w.cfg.Format1 && !w.cfg.Workload.Stage(Moment{w, s}).promotes() {
-		w.catchUpReplicas(s)
+	s.blocks = slices.DeleteFunc(s.blocks, func(b block) bool {
+		if b.until <= s.now {
+			w.story.unblocked(s, b)
+		}
+		return b.until <= s.now
+	})
+	if w.anyServerOffers(s, wire.Recover) && !w.workload(s).Stage(Moment{w, s}).allowsAftermath() {
+		w.takeFirstActions(s, wire.Recover)
 	}
 	w.flush(s)
-	for i := range s.procs {
+	for i := range int8(len(s.procs)) {
 		w.wakeToSend(s, i)
-		if w.timetable != nil {
-			w.skipIfBusy(s, i)
+		if w.scheduled != nil && !s.visited {
+			w.scheduled.Waited(Moment{w, s}, int(i))
 		}
 	}
 }
 
-func (w *World) heals(s *State, c cut) bool {
-	if c.until > s.now {
-		return false
-	}
-	if w.narrating() {
-		w.tell(s, c.process, Row{Text: "reaches " + w.serverName(c.server) + " again"})
-	}
-	return true
-}
-
 // elapse moves the clock, by no more than any server's timer.
 func (w *World) elapse(s *State, length time.Duration) {
-	e := Event{Kind: Elapsed, Value: int64(length)}
-	if !s.visited {
-		e = w.cfg.Workload.Inspect(Moment{w, s}, Change{Event: e})
-	}
-	s.now += length
+	e := w.workload(s).Inspect(Moment{w, s}, Change{Event: Event{Kind: Elapsed, Length: length}})
+	s.now, s.readings = s.now+length, 0
 	w.emit(s, e)
 	for i := range int8(len(s.servers)) {
-		if server := w.server(s, i); server.timer > 0 || server.stalled {
-			w.disturb(s, i, wire.Elapse, int64(length))
+		switch server := w.server(s, i); {
+		case server.Timer == length:
+			w.disturb(s, servers.Elapse(length), Event{Server: i, Cause: TimedOut})
+		case server.Timer > 0 || server.Has(wire.Recover):
+			w.post(s, i, w.change(s, i, servers.Elapse(length)).Replies, nil)
 		}
 	}
 }
@@ -119,18 +117,13 @@ func (w *World) elapse(s *State, length time.Duration) {
 // wakeToSend wakes a process whose timer is due, if all that it does is send. That touches nothing but
 // its own part of the state, so it commutes with every other step of the instant, and need not be
 // one. Waking with something to tell the monitor remains a choice.
-func (w *World) wakeToSend(s *State, i int) {
+func (w *World) wakeToSend(s *State, i int8) {
 	p := &s.procs[i]
-	if p.history == 0 || p.paused() || w.overdue(s, i) {
+	if p.history == 0 || p.paused() || w.overdue(s, i) || w.isSending(s, i) {
 		return
 	}
-	for at, it := range s.queue {
-		if int(it.process) == i && w.runnable(s, at) {
-			return
-		}
-	}
-	if next := w.wake(p.history); next != never && w.nodes[next].now-p.offset <= s.now {
-		if out := w.output(next); len(out.Notes) == 0 && out.Ended == 0 && out.Panic == "" {
+	if next := w.Tree.Wake(p.history); next != 0 && w.Tree.At(next).Now-p.offset <= s.now {
+		if out := w.Tree.Output(next); len(out.Notes) == 0 && out.Ended == 0 && out.Panic == "" {
 			w.advance(s, i, next)
 		}
 	}

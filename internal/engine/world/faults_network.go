@@ -2,25 +2,27 @@ package world
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
+	"time"
 
 	"github.com/locksim/locksim/internal/engine/process"
-	"github.com/locksim/locksim/internal/engine/wire"
+	"github.com/locksim/locksim/internal/fault"
 )
 
-// The faults that get between a process and a server.
+// The faults that lose, delay or fail a call.
 
-func (w *World) loseReply(s *State, c Choice) {
+func loseReply(w *World, s *State, c Choice) {
 	lost := s.queue[c.Request]
-	w.emit(s, about(Struck, c.Process, 0))
-	w.run(s, int(c.Request), false)
+	w.struck(s, c)
+	w.run(s, int(c.Request), unheard)
 	w.interrupt(s, lost, process.Silence)
 }
 
-func (w *World) delay(s *State, c Choice) {
+func delay(w *World, s *State, c Choice) {
 	delayed := s.queue[c.Request]
-	w.tellRequest(s, delayed, Row{Result: "(delayed in the network)", Fault: true})
-	w.emit(s, about(Struck, c.Process, 0))
+	w.story.request(s, delayed, Row{Result: "(delayed in the network)", Fault: true})
+	w.struck(s, c)
 	for at := range s.queue {
 		it := &s.queue[at]
 		it.late = it.late || it.kind != reply && it.sameSession(delayed)
@@ -28,42 +30,62 @@ func (w *World) delay(s *State, c Choice) {
 	w.interrupt(s, delayed, process.Silence)
 }
 
-func (w *World) refuse(s *State, c Choice) {
-	w.tellRequest(s, s.queue[c.Request], Row{Result: "(fails, and does not run)", Fault: true})
-	w.emit(s, about(Struck, c.Process, 0))
+func failBefore(w *World, s *State, c Choice) {
+	w.story.request(s, s.queue[c.Request], Row{Result: "(fails, and does not run)", Fault: true})
+	w.struck(s, c)
 	w.failCall(s, s.queue[c.Request], process.Refuse)
 }
 
-func (w *World) failAfter(s *State, c Choice) {
+func failAfter(w *World, s *State, c Choice) {
 	failed := s.queue[c.Request]
-	w.emit(s, about(Struck, c.Process, 0))
-	w.run(s, int(c.Request), false)
+	w.struck(s, c)
+	w.run(s, int(c.Request), unheard)
 	w.failCall(s, failed, process.Unanswered)
 }
 
-func (w *World) offerReject(s *State, c Choice, list []Choice) []Choice {
-	if w.cfg.Services[c.Server].Supports(wire.Reject) && len(w.outcome(s, c.Server, wire.Reject, int64(s.queue[c.Request].message)).replies) > 0 {
-		return append(list, c)
+// offerLocalFailure is for the local calls of package replay, as long as none of the requests that followed them has run.
+func offerLocalFailure(w *World, s *State, c Choice, list []Choice) []Choice {
+	p := &s.procs[c.Process]
+	calls := w.Tree.LocalCalls(p.history)
+	if len(calls) == 0 || p.paused() || w.Tree.At(p.history).Now != s.now+p.offset {
+		return list
+	}
+	for _, sent := range w.Tree.Output(p.history).Sent {
+		if !sent.Close && !slices.Contains(s.queue, itemOf(c.Process, sent)) {
+			return list
+		}
+	}
+	for i, call := range calls {
+		c.Server, c.Option = int8(call.Server), int16(i)
+		list = append(list, c)
 	}
 	return list
 }
 
-func (w *World) reject(s *State, c Choice) {
-	w.emit(s, about(Struck, c.Process, 0))
-	w.hand(s, int(c.Request), wire.Reject, true)
+func localCall(w *World, s *State, c Choice) process.Passed {
+	return w.Tree.LocalCalls(s.procs[c.Process].history)[c.Option]
 }
 
-// failCall ends the call's connection, and what else was on its way there.
-func (w *World) failCall(s *State, call item, how process.InputKind) {
-	s.queue = slices.DeleteFunc(s.queue, call.sameSession)
-	w.hangUp(s, call)
-	w.interrupt(s, call, how)
+func failLocally(w *World, s *State, c Choice) {
+	history, call := s.procs[c.Process].history, localCall(w, s, c)
+	w.story.process(s, c.Process, Row{Text: "tries to " + call.String() + " with " + w.cfg.serverName(c.Server), Result: "(fails)", Source: call.Source, Fault: true})
+	w.struck(s, c)
+	taken := w.Tree.Output(history)
+	for _, sent := range taken.Sent {
+		s.queue = slices.DeleteFunc(s.queue, func(it item) bool { return it.kind == request && it == itemOf(c.Process, sent) })
+	}
+	notesHeard := len(taken.Notes)
+	w.advancePast(s, c.Process, w.Tree.FailLocalCall(history, call), notesHeard)
 }
 
-func (w *World) offerCutAfter(s *State, c Choice, list []Choice) []Choice {
-	if list = w.withLengths(s, c, list); w.severalServers(s) {
+// severalServers reports whether a partition from all of them differs from a partition from one.
+func severalServers(w *World) bool { return bits.OnesCount32(w.usedServers()) > 1 }
+
+func offerCutAfter(w *World, s *State, c Choice, list []Choice) []Choice {
+	list = withLengths(w, s, c, list)
+	if severalServers(w) {
 		c.Server = everyServer
-		list = w.withLengths(s, c, list)
+		list = withLengths(w, s, c, list)
 	}
 	return list
 }
@@ -71,105 +93,83 @@ func (w *World) offerCutAfter(s *State, c Choice, list []Choice) []Choice {
 // offerCut offers the partitions that would be noticed at once: those that hold back a request or a
 // reply. One that began sooner would differ only in ending sooner, except that it may be too late
 // for faults by the process's next round.
-func (w *World) offerCut(s *State, c Choice, list []Choice) []Choice {
-	var talking uint32
-	p := &s.procs[c.Process]
-	if w.timetable != nil && w.nextRound(p) >= w.timetable.FaultsEnd() {
-		talking = (1<<len(s.servers) - 1) &^ w.cfg.Reductions.Unused
-	}
-	for _, it := range w.listening(p.history) {
-		if it.server >= 0 {
-			talking |= 1 << it.server
+func offerCut(w *World, s *State, c Choice, list []Choice) []Choice {
+	talking := missesFaults(w, s, c.Process)
+	for _, listener := range w.Tree.Listening(s.procs[c.Process].history) {
+		if listener.Server >= 0 {
+			talking |= 1 << listener.Server
 		}
 	}
 	for c.Server = range int8(len(s.servers)) {
-		if talking&(1<<c.Server) != 0 && !s.isCut(c.Process, c.Server) {
-			list = w.withLengths(s, c, list)
+		if talking&(1<<c.Server) != 0 && !s.hasBlock(fault.Partition, c.Process, c.Server) {
+			list = withLengths(w, s, c, list)
 		}
 	}
-	if c.Server = everyServer; talking != 0 && w.severalServers(s) && !s.isCut(c.Process, everyServer) {
-		list = w.withLengths(s, c, list)
+	c.Server = everyServer
+	if talking != 0 && severalServers(w) && !s.hasBlock(fault.Partition, c.Process, everyServer) {
+		list = withLengths(w, s, c, list)
 	}
 	return list
 }
 
-func (w *World) cutAfter(s *State, c Choice) {
-	w.run(s, int(c.Request), true)
-	w.cutOff(s, c)
+// missesFaults has a bit for each server in use if the process's next round is due only when faults have ended.
+func missesFaults(w *World, s *State, i int8) uint32 {
+	if due, ok := w.due(s, i); ok && due >= w.scheduled.FaultsEnd() {
+		return w.usedServers()
+	}
+	return 0
 }
 
-func (w *World) cutOff(s *State, c Choice) {
-	if w.narrating() {
-		w.tell(s, c.Process, Row{Text: fmt.Sprintf("cannot reach %s for %v", w.serverName(c.Server), c.Length), Fault: true})
-	}
-	s.cuts = append(s.cuts, cut{s.now + c.Length, c.Process, c.Server})
-	w.emit(s, about(Struck, c.Process, c.Length))
+func cutAfter(w *World, s *State, c Choice) {
+	w.run(s, int(c.Request), heard)
+	cutOff(w, s, c)
 }
 
-// connections lists the process's sessions at a server: those that either side has anything in.
-func (w *World) connections(s *State, of, server int8) (list []item) {
-	for _, known := range w.server(s, server).sessions {
-		if w.sessions.rows[known.id].Process == int(of) {
-			list = append(list, item{session: known.id, process: of, server: server})
-		}
+func cutOff(w *World, s *State, c Choice) {
+	if w.story != nil {
+		w.story.process(s, c.Process, Row{Text: fmt.Sprintf("cannot reach %s for %v", w.cfg.serverName(c.Server), c.Length), Fault: true})
 	}
-	for _, it := range w.listening(s.procs[of].history) {
-		if it.process = of; it.server == server && !slices.ContainsFunc(list, it.sameSession) {
-			list = append(list, it)
-		}
-	}
-	return list
+	s.blocks = append(s.blocks, block{until: s.now + c.Length, kind: fault.Partition, process: c.Process, server: c.Server})
+	w.struck(s, c)
 }
 
-func (w *World) offerDisconnect(s *State, c Choice, list []Choice) []Choice {
-	for c.Server = range int8(len(s.servers)) {
-		if len(w.connections(s, c.Process, c.Server)) > 0 {
-			list = append(list, c)
-		}
+// slowMargin is how long before its caller would give up a slow call is answered.
+const slowMargin = time.Millisecond
+
+// offerSlow finds out for how long the caller would wait.
+func offerSlow(w *World, s *State, c Choice, list []Choice) []Choice {
+	it, p := s.queue[c.Request], &s.procs[c.Process]
+	if !w.listens(s, it) {
+		return list
 	}
-	return list
+	c.Length = process.DefaultTimeout
+	if end, givesUp := w.Tree.GivesUp(p.history, it.Connection); givesUp {
+		c.Length = end - p.offset - s.now - slowMargin
+	}
+	if c.Length <= 0 {
+		return list
+	}
+	return append(list, c)
 }
 
-func (w *World) disconnectAfter(s *State, c Choice) {
-	w.run(s, int(c.Request), false)
-	w.decideAll(s)
-	w.disconnect(s, c)
+func slowRequest(w *World, s *State, c Choice) {
+	it := s.queue[c.Request]
+	if w.story != nil {
+		w.story.request(s, it, Row{Result: fmt.Sprintf("(takes %v to arrive)", c.Length), Fault: true})
+	}
+	slowDown(w, s, c, it)
 }
 
-// disconnectOnReply strikes between two requests that follow each other at once. The process has its
-// reply and nothing in flight, so that a pool reconnects, and the code never learns what it has lost.
-func (w *World) disconnectOnReply(s *State, c Choice) {
-	asked := s.queue[c.Request]
-	w.run(s, int(c.Request), true)
-	w.decideAll(s)
-	answers := func(it item) bool { return it.kind == reply && it.sameSession(asked) }
-	at := slices.IndexFunc(s.queue, answers)
-	if at < 0 {
-		w.disconnect(s, c)
-		return
+func slowReply(w *World, s *State, c Choice) {
+	it := s.queue[c.Request]
+	w.run(s, int(c.Request), heard)
+	if w.story != nil {
+		w.story.process(s, c.Process, Row{Text: fmt.Sprintf("waits %v for that reply", c.Length), Fault: true})
 	}
-	last := s.queue[at]
-	farewell := w.replies.rows[last.message].Reply
-	farewell.Reset = true
-	w.disconnect(s, c)
-	s.queue = slices.DeleteFunc(s.queue, answers)
-	last.message = int32(w.internReply(farewell))
-	s.enqueue(last)
+	slowDown(w, s, c, it)
 }
 
-func (w *World) disconnect(s *State, c Choice) {
-	if w.narrating() {
-		w.tellServer(s, c.Server, Row{Text: "drops the connections of " + process.Name(int(c.Process)), Fault: true})
-	}
-	w.emit(s, about(Struck, c.Process, 0))
-	dropped := w.connections(s, c.Process, c.Server)
-	for i, it := range dropped {
-		if known, _ := w.server(s, c.Server).session(it.session); known {
-			w.disturb(s, c.Server, wire.Kill, int64(it.session))
-		}
-		if i < len(dropped)-1 {
-			w.decideAll(s)
-		}
-		w.post(s, c.Server, []replyID{w.internReply(wire.Reply{Session: w.sessions.rows[it.session], Reset: true})}, &it)
-	}
+func slowDown(w *World, s *State, c Choice, it item) {
+	s.blocks = append(s.blocks, block{until: s.now + c.Length, kind: fault.Slow, process: c.Process, server: c.Server, session: it.Session})
+	w.struck(s, c)
 }

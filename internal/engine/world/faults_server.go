@@ -1,85 +1,70 @@
 package world
 
 import (
-	"fmt"
-
+	"github.com/locksim/locksim/internal/engine/servers"
 	"github.com/locksim/locksim/internal/engine/wire"
 )
 
-// The faults that strike a server. None is offered while a round has only just begun, but for the
-// stall of a replica: it could as well strike before that.
+// The faults that a server offers as actions. What they do is the server's own business.
 
-func (w *World) offerRestart(s *State, c Choice, list []Choice) []Choice {
-	if s.focus == nobody && w.outcome(s, c.Server, wire.Restart, 0).next != s.servers[c.Server] {
-		return append(list, c)
+// offerOwnFault is for what a server does of its own accord. While a round has only just begun, that
+// could as well come before the beginning, unless it has to come just before a write.
+func offerOwnFault(w *World, s *State, c Choice, list []Choice) []Choice {
+	state := s.servers[c.Server]
+	for i, offer := range w.Servers.State(state).Offers {
+		c.Option = int16(i)
+		switch {
+		case offer.Kind != wire.AsFault || offer.Fault != c.Fault():
+		case offer.BeforeWrite && !aboutToWrite(w, s, c.Server), !offer.BeforeWrite && s.focus != nobody:
+		case c.Fault().Row().Timed:
+			list = withLengths(w, s, c, list)
+		case w.outcome(s, state, servers.Act(c.Option, 0)).Next != state:
+			list = append(list, c)
+		}
 	}
 	return list
 }
 
-func (w *World) restart(s *State, c Choice) { w.upset(s, c, "restarts empty", wire.Restart) }
-
-func (w *World) offerJump(s *State, c Choice, list []Choice) []Choice {
-	if s.focus != nobody {
-		return list
-	}
-	return w.withLengths(s, c, list)
-}
-
-func (w *World) jump(s *State, c Choice) {
-	w.upset(s, c, fmt.Sprintf("clock jumps %v ahead", c.Length), wire.Jump)
-}
-
-func (w *World) upset(s *State, c Choice, text string, op wire.Op) {
-	w.tellServer(s, c.Server, Row{Text: text, Fault: true})
-	w.emit(s, Event{Kind: Disturbed})
-	w.disturb(s, c.Server, op, int64(c.Length))
-}
-
-// A failover is two steps: the replica stops following just before some write, and takes over at any
-// later time that the Stage allows. So no state has to keep a log of writes.
-
-func (w *World) offerStall(s *State, c Choice, list []Choice) []Choice {
-	if w.server(s, c.Server).stalled {
-		return list
-	}
+// aboutToWrite reports whether a request that could run next at a server would write.
+func aboutToWrite(w *World, s *State, server int8) bool {
 	for at, it := range s.queue {
-		if it.server == c.Server && it.kind == request && (it.late && w.reaches(s, at) || w.runnable(s, at)) &&
-			w.outcome(s, c.Server, wire.Run, int64(it.message)).wrote {
-			return append(list, c)
-		}
-	}
-	return list
-}
-
-func (w *World) stallReplica(s *State, c Choice) {
-	w.upset(s, c, "its replica stops following", wire.Stall)
-}
-
-func (w *World) promoteChoices(s *State, stage Stage, list []Choice) []Choice {
-	if w.cfg.Budget.Most[Failover] == 0 || s.visited || s.focus != nobody || !stage.promotes() && !w.cfg.Format1 {
-		return list
-	}
-	for i := range int8(len(s.servers)) {
-		if w.server(s, i).behind {
-			list = append(list, Choice{Move: Promote, Server: i})
-		}
-	}
-	return list
-}
-
-func (w *World) catchUpReplicas(s *State) {
-	for i := range int8(len(s.servers)) {
-		if w.server(s, i).stalled {
-			w.disturb(s, i, wire.CatchUp, 0)
-		}
-	}
-}
-
-func (w *World) anyBehind(s *State) bool {
-	for i := range s.servers {
-		if w.server(s, int8(i)).behind {
+		if it.Server == server && it.kind == request && (it.late && w.reaches(s, at) || w.runnable(s, at)) &&
+			w.outcome(s, s.servers[server], servers.Run(it.send())).Wrote {
 			return true
 		}
 	}
 	return false
+}
+
+func ownFault(w *World, s *State, c Choice) {
+	w.story.action(s, c)
+	w.act(s, c.Server, c.Option, c.Length)
+}
+
+// offerErrorReply is for a server that may answer a request with an error, and not run it.
+func offerErrorReply(w *World, s *State, c Choice, list []Choice) []Choice {
+	state, send := s.servers[c.Server], s.queue[c.Request].send()
+	for i, offer := range w.Servers.OffersFor(state, send) {
+		c.Option = int16(i)
+		if offer.Kind == wire.AsFault && offer.Fault == c.Fault() && len(w.outcome(s, state, servers.ActOn(send, c.Option)).Replies) > 0 {
+			list = append(list, c)
+		}
+	}
+	return list
+}
+
+func errorReply(w *World, s *State, c Choice) {
+	w.struck(s, c)
+	it := s.dequeue(int(c.Request))
+	w.serve(s, it, servers.ActOn(it.send(), c.Option), refused)
+}
+
+// reactToFault has a server take the actions that go with a fault of the network.
+func reactToFault(w *World, s *State, c Choice) {
+	for i, offer := range w.server(s, c.Server).Offers {
+		if offer.Kind == wire.OnFault && offer.Fault == c.Fault() {
+			w.act(s, c.Server, int16(i), 0)
+			return
+		}
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/testkit/toy"
 )
 
@@ -38,7 +39,7 @@ func TestEveryLabelFitsTheGrammar(t *testing.T) {
 		cfg.Narrate, cfg.Lengths = true, []time.Duration{300 * time.Microsecond, 6500 * time.Millisecond}
 		toy.In(t, cfg, nil, func(w *world.World) {
 			eachState(t, w, w.Start(), func(s *world.State, choices []world.Choice) {
-				labels := w.Labels(s, choices)
+				labels := w.At(s).Labels(choices)
 				for i, label := range labels {
 					moves[choices[i].Move], ways[choices[i].Way] = true, true
 					if !grammar.MatchString(label) || slices.Index(labels, label) != i {
@@ -48,17 +49,17 @@ func TestEveryLabelFitsTheGrammar(t *testing.T) {
 			})
 		})
 	}
-	for kind := range world.Faults() {
-		cfg := toy.Config(1, varied, world.Fault(kind))
+	for kind := range fault.Kinds {
+		cfg := toy.Config(1, varied, kind)
 		cfg.Workload = toy.Workload{Early: true}
 		try(cfg)
 		cfg.Workload = toy.Timetable{Workload: toy.Workload{Until: toy.Period + time.Second}}
 		try(cfg)
-		cfg = toy.Config(1, calling("ADD n"), world.Fault(kind))
+		cfg = toy.Config(1, calling("ADD n"), kind)
 		cfg.Workers = 2
 		try(cfg)
 	}
-	frozen := toy.Config(1, keeping, world.Pause)
+	frozen := toy.Config(1, keeping, fault.Pause)
 	frozen.Variant.Frozen = true
 	try(frozen)
 	if len(moves) != int(world.Strike)+1 || len(ways) != world.Ways() {

@@ -1,36 +1,44 @@
 package world
 
-import "fmt"
-
-// Each state of a server, and each process that is kept alive, has its own copy of the values in it.
-// Without these limits, one large value would take all the memory before the search had begun.
-const (
-	maxMessageBytes = 2 << 20
-	maxServerBytes  = 4 << 20
+import (
+	"github.com/locksim/locksim/internal/engine/key"
+	"github.com/locksim/locksim/internal/engine/message"
+	"github.com/locksim/locksim/internal/engine/process"
+	"github.com/locksim/locksim/internal/engine/replay"
+	"github.com/locksim/locksim/internal/engine/servers"
 )
 
-// checkSize ends the check if something is larger than its limit. Source is the line behind it, or "".
-func checkSize(what, source string, bytes, limit int) {
-	if bytes <= limit {
-		return
-	}
-	if source != "" {
-		what += " (sent at " + source + ")"
-	}
-	must(fmt.Errorf("%s takes %.1f MB, but the limit is %d MB, because a search keeps many copies of each value in memory: "+
-		"use smaller values in the test", what, float64(bytes)/(1<<20), limit>>20))
+// Memory is what has been seen of the processes and the servers. Worlds may share one if they differ in
+// nothing but their Budget, Lengths, Workload and Monitor.
+type Memory struct {
+	Messages *message.Table
+	Tree     *replay.Tree
+	Servers  *servers.Cache
+	runtime  *process.Runtime
 }
 
-// About how many bytes each of these takes, with the spare room of its slice or map.
-const (
-	rowBytes   = 400 // of a table, apart from the contents that its key spells out
-	nodeBytes  = 200
-	entryBytes = 100
-)
+// NewMemory returns an empty one. Its Tree must be closed.
+func NewMemory(rt *process.Runtime, cfg Config) *Memory {
+	tree := replay.Config{Setup: cfg.Setup, Farsighted: cfg.Farsighted, Races: cfg.Races,
+		Shift: cfg.Reductions.Shift, Merge: cfg.Reductions.Merge, Forget: cfg.Reductions.Forget}
+	if scheduled, ok := cfg.Workload.(Scheduled); ok {
+		tree.NextJob = scheduled.DueAfter
+	}
+	messages := new(message.Table)
+	return &Memory{messages, replay.New(rt, messages, tree), servers.New(messages, cfg.Epoch.Add(cfg.Variant.Clock)), rt}
+}
 
-// Held estimates how many bytes the world remembers, values included. It counts, and does not ask the
+// Work measures the time spent on running code and servers, in a unit that is the same on every machine.
+func (m *Memory) Work() int {
+	const serverWork = 4 // an input to a server costs as much as so many to a process
+	return m.Tree.Work() + serverWork*m.Servers.Applied()
+}
+
+// Held estimates how many bytes are remembered, values included. It counts, and does not ask the
 // garbage collector, so that a search reaches its memory limit at the same state in every run.
+func (m *Memory) Held() int { return m.Messages.Held() + m.Tree.Held() + m.Servers.Held() }
+
+// Held adds what the world and its Prober remember to what is in its Memory.
 func (w *World) Held() int {
-	return w.sends.bytes + w.replies.bytes + w.outputs.bytes + w.serverStates.bytes + w.monitorStates.bytes +
-		nodeBytes*len(w.nodes) + entryBytes*(len(w.outcomes)+len(w.reactions)+len(w.answers))
+	return w.Memory.Held() + w.cfg.Probe.Held() + w.judge.states.Held + key.EntryBytes*len(w.judge.reactions)
 }

@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/key"
+	"github.com/locksim/locksim/internal/engine/wire"
+	"github.com/locksim/locksim/internal/fault"
 )
 
 // Monitor is one immutable state of whatever judges a schedule. Its reactions are remembered, so
@@ -23,34 +25,55 @@ type Job struct {
 	Worker  int8
 }
 
-// Event is something that the monitor hears of. It has no padding, so that it hashes quickly.
+func (c *Config) job(process int8, number int) Job {
+	return Job{Process: process, Round: int16(number / c.Workers), Worker: int8(number % c.Workers)}
+}
+
+// Event is something that the monitor hears of. Fields that its kind does not name are zero.
 type Event struct {
+	Length time.Duration // of Elapsed, or of a fault that lasts
+	// Value and Note are the scenario's own, and mean nothing to the world. They come from a job in Noted
+	// and Asked, and from the Workload in Found and in the events that it inspects.
 	Value int64
 	Job
-	Server int8
-	Kind   EventKind
-	Note   uint8 // for Noted, Asked and Found; for Changed, the wire.Op
-	Heard  bool  // for Ran: the caller will get the reply
+	Note     uint8
+	Kind     EventKind
+	Server   int8
+	Fault    fault.Kind
+	Cause    Cause
+	Rollback wire.Rollback
+	Heard    bool // the caller will get the reply
 }
 
 // EventKind says what happened.
 type EventKind uint8
 
-// The kinds of Event. Where nothing is said of Value, it is for the Workload to fill in.
+// The kinds of Event.
 const (
-	Began     EventKind = iota
-	Skipped             // the job's time came while the process was busy
-	Noted               // the job said Note and Value
-	Asked               // the job asks Note and Value, which the monitor may refuse
-	Ran                 // Server ran a request of the job
-	Finished            // the job returned
-	Struck              // a fault got between the process and a server; Value is its length, if it has one
-	Paused              // for Value nanoseconds
-	Crashed             // the process did
-	Disturbed           // any other fault struck
-	Changed             // Server changed through no request: by a fault, say, or an expiry
-	Elapsed             // Value nanoseconds pass
-	Found               // the Workload has found out Note and Value
+	Began    EventKind = iota // Job began
+	Skipped                   // the time for Job came while the process was busy
+	Noted                     // Job said Note and Value
+	Asked                     // Job asks Note and Value, which the monitor may refuse
+	Ran                       // Server ran a request of Job, and Heard says whether that will get its reply
+	Finished                  // Job returned
+	Faulted                   // a Fault of some Length strikes Process, or Server if its row has ByServer. Each fault says so once, first
+	Struck                    // a Fault has come between Process and Server, for Length if it lasts; or a job begins during one that does
+	Paused                    // Process pauses for Length
+	Crashed                   // Process is gone
+	Changed                   // Server changed for some Cause other than a request, perhaps with a Rollback
+	Elapsed                   // Length passes
+	Found                     // the Workload has found out Note and Value
+)
+
+// Cause says why a server Changed.
+type Cause uint8
+
+// The causes.
+const (
+	Acted    Cause = iota + 1 // it took an action of its own
+	TimedOut                  // its timer ran out
+	Closed                    // Process closed a session
+	Dropped                   // a fault ended a session of Process
 )
 
 // Flags is a set of things that happened. The monitor gives meaning to all but the two below.
@@ -87,66 +110,68 @@ type monitorRow struct {
 
 type monitorEdge struct {
 	event Event
-	from  int64
+	from  monitorID
 }
 
 type monitorMove struct {
-	next    monitorID
 	flags   Flags
+	next    monitorID
 	refused bool
 }
 
-type monitors struct {
-	monitorStates table[monitorID, monitorRow]
-	reactions     map[monitorEdge]monitorMove
-	asker         string // the line behind the last question
+// judge numbers the states of a monitor, and remembers its reactions.
+type judge struct {
+	states    key.Table[monitorID, monitorRow]
+	reactions map[monitorEdge]monitorMove
+	witness   Witness // may be nil
 }
 
-func (m *monitors) init() { m.reactions = map[monitorEdge]monitorMove{} }
-
-func (m *monitors) internMonitor(state Monitor) monitorID {
-	return m.monitorStates.intern(key.Builder(state.Key()), func() monitorRow {
-		return monitorRow{state, state.Stop()}
-	})
+func newJudge(witness Witness) judge {
+	return judge{reactions: map[monitorEdge]monitorMove{}, witness: witness}
 }
 
-// Monitor returns the state of the monitor in s.
-func (w *World) Monitor(s *State) Monitor { return w.monitorStates.rows[s.monitor].Monitor }
+func (j *judge) add(state Monitor) monitorID {
+	return j.states.Add(key.Builder(state.Key()), func() monitorRow { return monitorRow{state, state.Stop()} })
+}
 
-func (w *World) emit(s *State, e Event) { w.emitNote(s, e, "") }
+func (j *judge) stop(s *State) time.Duration { return j.states.Rows[s.monitor].stop }
 
-func (w *World) emitNote(s *State, e Event, text string) (refused bool) {
-	if w.unseen {
-		return false
-	}
-	edge := monitorEdge{e, int64(s.monitor)}
-	move, known := w.reactions[edge]
+func (j *judge) hear(s *State, c *Change) monitorMove {
+	edge := monitorEdge{c.Event, s.monitor}
+	move, known := j.reactions[edge]
 	var findings []Finding
-	if !known || w.witness != nil {
-		r := w.Monitor(s).Observe(e)
-		move, findings = monitorMove{next: w.internMonitor(r.Next), refused: r.Refused}, r.Findings
+	if !known || j.witness != nil {
+		r := j.states.Rows[s.monitor].Observe(c.Event)
+		move, findings = monitorMove{next: j.add(r.Next), refused: r.Refused}, r.Findings
 		for _, f := range findings {
 			move.flags |= f.Flag
 		}
-		w.reactions[edge] = move
+		j.reactions[edge] = move
 	}
 	s.monitor = move.next
-	w.flags |= move.flags
-	if w.witness != nil {
-		o := Observed{Event: e, At: s.now, Text: text, Refused: move.refused, Findings: findings}
-		if e.Kind == Asked {
-			o.Source = w.asker
-		}
-		w.witness.Event(s, o)
+	if j.witness != nil {
+		j.witness.Event(s, Observed{Event: c.Event, At: s.now, Text: c.Text, Source: c.source, Refused: move.refused, Findings: findings})
 	}
+	return move
+}
+
+// Monitor returns the state of the monitor in s.
+func (w *World) Monitor(s *State) Monitor { return w.judge.states.Rows[s.monitor].Monitor }
+
+// tell has the monitor, if there is one, hear of an event.
+func (w *World) tell(s *State, c Change) (refused bool) {
+	if w.cfg.Monitor == nil {
+		return false
+	}
+	move := w.judge.hear(s, &c)
+	w.flags |= move.flags
 	return move.refused
 }
 
-func (w *World) job(owner int8, number int) Job {
-	return Job{Process: owner, Round: int16(number / w.cfg.Workers), Worker: int8(number % w.cfg.Workers)}
-}
+func (w *World) emit(s *State, e Event) { w.tell(s, Change{Event: e}) }
 
-// about is an event that concerns a whole process.
-func about(kind EventKind, process int8, value time.Duration) Event {
-	return Event{Kind: kind, Job: Job{Process: process}, Value: int64(value)}
+// report has the Workload inspect an event, and then the monitor hear of it.
+func (w *World) report(s *State, c Change) (refused bool) {
+	c.Event = w.workload(s).Inspect(Moment{w, s}, c)
+	return w.tell(s, c)
 }

@@ -5,7 +5,9 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/process"
+	"github.com/locksim/locksim/internal/engine/servers"
 	"github.com/locksim/locksim/internal/engine/wire"
+	"github.com/locksim/locksim/internal/fault"
 )
 
 // Witness follows a schedule as it runs. It may look at the state, but not keep it.
@@ -37,137 +39,109 @@ type Row struct {
 	Reply                     *wire.Reply   // what it answered
 }
 
-func (w *World) narrating() bool { return w.cfg.Narrate && w.witness != nil && !w.unseen }
+// narrator turns what happens into the rows of a story. A nil narrator does nothing.
+type narrator struct {
+	w       *World
+	witness Witness
+}
 
-func (w *World) tell(s *State, who int8, r Row) {
-	if !w.narrating() {
+func (n *narrator) process(s *State, who int8, r Row) {
+	if n != nil {
+		r.Who = process.Name(int(who))
+		n.witness.Row(s, r)
+	}
+}
+
+func (n *narrator) server(s *State, server int8, r Row) {
+	if n != nil {
+		r.Who = n.w.cfg.serverName(server)
+		n.witness.Row(s, r)
+	}
+}
+
+func (n *narrator) action(s *State, c Choice) {
+	if n != nil {
+		n.server(s, c.Server, Row{Text: n.w.actionText(s, c), Fault: c.Costs()})
+	}
+}
+
+func (n *narrator) request(s *State, it item, r Row) {
+	if n == nil {
 		return
 	}
-	r.Who = process.Name(int(who))
-	w.witness.Row(s, r)
-}
-
-func (w *World) tellServer(s *State, server int8, r Row) {
-	if w.narrating() {
-		r.Who = w.serverName(server)
-		w.witness.Row(s, r)
+	if n.w.cfg.Workers > 1 {
+		r.Worker = int(n.w.sender(it).Worker) + 1
 	}
+	send := n.w.Messages.Send(it.send())
+	r.Text, r.Source, r.Words = Moment{n.w, s}.describe(it), send.Source, slices.Concat(send.Request.Commands...)
+	n.process(s, it.process, r)
 }
 
-// hasTwin reports whether another server is of the same kind, so that a request must say which it is for.
-func (w *World) hasTwin(server int8) bool {
-	kind := w.cfg.Services[server].Name()
-	return w.cfg.Servers[server].Name != kind
-}
-
-func (w *World) serverName(server int8) string {
-	if server == everyServer {
-		return "any server"
-	}
-	return w.cfg.Servers[server].Name
-}
-
-func (w *World) describe(s *State, it item) string {
-	send := &w.sends.rows[it.message]
-	if it.server == process.Outside {
-		return send.Question.Text
-	}
-	text := w.server(s, it.server).Describe(send.Request)
-	if w.hasTwin(it.server) {
-		text = w.serverName(it.server) + ": " + text
-	}
-	return text
-}
-
-func (w *World) tellRequest(s *State, it item, r Row) {
-	if !w.narrating() {
+func (n *narrator) ran(s *State, it item, move *servers.Move, how hearing) {
+	if n == nil {
 		return
 	}
-	if w.cfg.Workers > 1 {
-		r.Worker = w.sends.rows[it.message].Job%w.cfg.Workers + 1
+	if how == notYet {
+		n.request(s, it, Row{Result: "(is under way)"})
+		return
 	}
-	send := &w.sends.rows[it.message]
-	r.Text, r.Source, r.Words = w.describe(s, it), send.Source, slices.Concat(send.Request.Commands...)
-	w.tell(s, it.process, r)
-}
-
-func (w *World) tellRun(s *State, it item, move *serverMove, heard, rejected bool) {
-	r := Row{Result: "waits", Fault: rejected, Server: int(it.server), Request: &w.sends.rows[it.message].Request}
-	for _, id := range move.replies {
-		if row := &w.replies.rows[id]; row.session == it.session && !row.Push {
-			r.Result, r.Reply = w.server(s, it.server).DescribeReply(row.Reply), &row.Reply
+	r := Row{Result: "waits", Fault: how == refused, Server: int(it.Server), Request: &n.w.Messages.Send(it.send()).Request}
+	for _, id := range move.Replies {
+		if reply := n.w.Messages.Reply(id); reply.SessionID == it.Session && !reply.Push {
+			r.Result, r.Reply = n.w.server(s, it.Server).Server.DescribeReply(reply.Reply), &reply.Reply
 		}
 	}
-	if it.late || !w.listens(s, it) {
+	if it.late || !n.w.listens(s, it) {
 		r.Result += " (arrives late)"
-	} else if !heard {
+	} else if how == unheard {
 		r.Result, r.Fault = r.Result+" (reply lost)", true
 	}
-	w.tellRequest(s, it, r)
+	n.request(s, it, r)
 }
 
-func (w *World) tellReply(s *State, it item) {
-	row := &w.replies.rows[it.message]
-	r := Row{Text: "stops waiting", Server: int(it.server), Reply: &row.Reply}
-	if row.Reset {
-		r.Text = "loses its connection to " + w.serverName(it.server)
-	} else if r.Result = w.server(s, it.server).DescribeReply(row.Reply); row.Push {
-		r.Text = "receives a message"
-	}
-	w.tell(s, it.process, r)
-}
-
-// tellAbandoned tells of a message that a partition held back until its caller gave up.
-func (w *World) tellAbandoned(s *State, it item) {
-	switch {
-	case s.procs[it.process].crashed:
-	case it.kind == request:
-		w.tellRequest(s, it, Row{Result: "times out"})
-	case it.kind == reply && !w.replies.rows[it.message].Push:
-		w.tell(s, it.process, Row{Text: "waits for the reply from " + w.serverName(it.server), Result: "times out"})
-	}
-}
-
-func (w *World) tellExpiries(s *State, server int8, before wire.Server, passed time.Duration) {
-	if !w.narrating() {
+// reply tells of one that does not answer the request that has just run.
+func (n *narrator) reply(s *State, it item) {
+	if n == nil {
 		return
 	}
-	for _, e := range before.Entries() {
+	reply := &n.w.Messages.Reply(it.reply()).Reply
+	r := Row{Text: "stops waiting", Server: int(it.Server), Reply: reply}
+	if reply.Reset {
+		r.Text = "loses its connection to " + n.w.cfg.serverName(it.Server)
+	} else {
+		r.Result = n.w.server(s, it.Server).Server.DescribeReply(*reply)
+		if reply.Push {
+			r.Text = "receives a message"
+		}
+	}
+	n.process(s, it.process, r)
+}
+
+// abandoned tells of a message that was held back until its caller gave up.
+func (n *narrator) abandoned(s *State, it item) {
+	switch {
+	case n == nil, s.procs[it.process].crashed:
+	case it.kind == request:
+		n.request(s, it, Row{Result: "times out"})
+	case it.kind == reply && !n.w.Messages.Reply(it.reply()).Push:
+		n.process(s, it.process, Row{Text: "waits for the reply from " + n.w.cfg.serverName(it.Server), Result: "times out"})
+	}
+}
+
+func (n *narrator) unblocked(s *State, b block) {
+	if n != nil && b.kind != fault.Slow {
+		n.process(s, b.process, Row{Text: "reaches " + n.w.cfg.serverName(b.server) + " again"})
+	}
+}
+
+// expiries tells of the records that a server had in an earlier state, and that this much time has ended.
+func (n *narrator) expiries(s *State, server int8, before servers.ID, passed time.Duration) {
+	if n == nil || passed == 0 {
+		return
+	}
+	for _, e := range n.w.Servers.State(before).Server.Entries() {
 		if e.TTL > 0 && e.TTL <= passed {
-			w.witness.Row(s, Row{Who: w.serverName(server), Text: e.Name + " expires"})
+			n.server(s, server, Row{Text: e.Name + " expires"})
 		}
 	}
-}
-
-// View is a state as a person would look at it.
-type View struct {
-	Entries   [][]wire.Entry // by server
-	Processes []ProcessView
-}
-
-// ProcessView is one process in a View.
-type ProcessView struct {
-	Running, Paused, Crashed, Cut bool
-	Requests                      []string // on their way; only when narrating
-}
-
-// View describes s.
-func (w *World) View(s *State) View {
-	var v View
-	for i := range s.servers {
-		v.Entries = append(v.Entries, w.server(s, int8(i)).Entries())
-	}
-	for i, p := range s.procs {
-		pv := ProcessView{Running: p.running != 0, Paused: p.paused(), Crashed: p.crashed,
-			Cut: slices.ContainsFunc(s.cuts, func(c cut) bool { return int(c.process) == i })}
-		for _, it := range s.queue {
-			if int(it.process) == i && it.kind == request && it.late {
-				pv.Requests = append(pv.Requests, w.describe(s, it)+" (late)")
-			} else if int(it.process) == i && it.kind == request {
-				pv.Requests = append(pv.Requests, w.describe(s, it))
-			}
-		}
-		v.Processes = append(v.Processes, pv)
-	}
-	return v
 }

@@ -1,23 +1,27 @@
 package world
 
 import (
-	"math/bits"
 	"slices"
 
+	"github.com/locksim/locksim/internal/engine/abort"
+	"github.com/locksim/locksim/internal/engine/message"
 	"github.com/locksim/locksim/internal/engine/process"
+	"github.com/locksim/locksim/internal/engine/replay"
+	"github.com/locksim/locksim/internal/engine/servers"
 	"github.com/locksim/locksim/internal/engine/wire"
+	"github.com/locksim/locksim/internal/fault"
 )
 
 // send puts a request or a closing on its way. Nothing overtakes on a session, so whatever follows
 // a late request is late too.
 func (w *World) send(s *State, it item) {
 	it.late = slices.ContainsFunc(s.queue, func(earlier item) bool { return earlier.late && earlier.sameSession(it) })
-	if it.kind == closing && !it.late && s.isCut(it.process, it.server) {
-		// The caller gave up on what the partition held back.
+	if it.kind == closing && !it.late && (s.isHeld(it) || s.isShutOut(it)) {
+		// The caller gave up on what was held back.
 		s.queue = slices.DeleteFunc(s.queue, func(held item) bool {
 			gone := held.sameSession(it)
-			if gone && w.narrating() {
-				w.tellAbandoned(s, held)
+			if gone {
+				w.story.abandoned(s, held)
 			}
 			return gone
 		})
@@ -26,110 +30,129 @@ func (w *World) send(s *State, it item) {
 }
 
 // hangUp closes a session for a process that cannot do so itself.
-func (w *World) hangUp(s *State, of item) {
-	if !slices.ContainsFunc(s.queue, func(it item) bool { return it.kind == closing && it.sameSession(of) }) {
-		of.kind, of.started = closing, false
-		of.message = int32(w.internSend(process.Send{Close: true, Request: wire.Request{Session: w.sessions.rows[of.session]}}))
-		w.send(s, of)
+func (w *World) hangUp(s *State, of int8, c replay.Connection) {
+	if !slices.ContainsFunc(s.queue, func(it item) bool { return it.kind == closing && it.Connection == c }) {
+		send := w.Messages.AddSend(process.Send{Close: true, Request: wire.Request{Session: w.Messages.Session(c.Session)}})
+		w.send(s, itemOf(of, replay.Sent{Connection: c, Close: true, Send: send}))
 	}
 }
 
-// run has a server run the request. Unless heard, the caller never gets its reply.
-func (w *World) run(s *State, at int, heard bool) { w.hand(s, at, wire.Run, heard) }
+// sessionsOf lists those for which a server keeps something.
+func (w *World) sessionsOf(s *State, of, server int8) (list []replay.Connection) {
+	for _, open := range w.server(s, server).Sessions {
+		if w.Messages.Session(open.ID).Process == int(of) {
+			list = append(list, replay.Connection{Session: open.ID, Server: server})
+		}
+	}
+	return list
+}
 
-// hand gives a request to its server, to Run or to Reject.
-func (w *World) hand(s *State, at int, op wire.Op, heard bool) {
-	it := s.dequeue(at)
-	send := &w.sends.rows[it.message]
-	if it.server == process.Outside {
-		w.answer(s, it, w.job(it.process, send.Job))
-		return
+// hearing says what the caller of a request gets.
+type hearing uint8
+
+const (
+	heard   hearing = iota // the reply
+	unheard                // nothing
+	refused                // an error in its place
+	notYet                 // nothing so far, as only a part of the request is done
+)
+
+// run has the request at this place in the queue answered, by its server or by the scenario.
+func (w *World) run(s *State, at int, how hearing) {
+	switch it := s.queue[at]; {
+	case it.Server == process.Outside:
+		w.answer(s, s.dequeue(at))
+	case s.isShutOut(it) && !it.late:
+		w.story.request(s, it, Row{Result: "(connection refused)"})
+		w.failCall(s, it, process.Refuse)
+	default:
+		w.serve(s, s.dequeue(at), servers.Run(it.send()), how)
 	}
-	if w.unused(it.server) {
-		must(&FirstUseError{int(it.server)})
+}
+
+// serve gives a request to its server.
+func (w *World) serve(s *State, it item, in servers.Input, how hearing) {
+	if w.usedServers()&(1<<it.Server) == 0 {
+		abort.If(&FirstUseError{int(it.Server)})
 	}
-	send.ran = send.ran || !s.visited
-	before, move := s.servers[it.server], w.outcome(s, it.server, op, int64(it.message))
-	s.servers[it.server] = move.next
-	w.visitorWrote = w.visitorWrote || move.wrote
-	if w.narrating() {
-		w.tellRun(s, it, move, heard, op == wire.Reject)
+	before := s.servers[it.Server]
+	move := w.change(s, it.Server, in)
+	switch {
+	case int(it.process) != w.cfg.Processes:
+		w.Messages.Send(it.send()).Ran = true
+		if move.Wrote && how != notYet {
+			w.Servers.NoteExpiries(it.send(), before, move.Next)
+		}
+	case move.Wrote:
+		w.visitor.Write()
 	}
-	w.reportRun(s, it, before, heard)
-	w.post(s, it.server, move.replies, &it)
-	if !heard {
+	w.story.ran(s, it, move, how)
+	ran := Event{Kind: Ran, Job: w.sender(it), Server: it.Server, Heard: how != unheard && w.listens(s, it)}
+	w.report(s, Change{Event: ran, Wrote: move.Wrote, before: before, send: it.send()})
+	w.post(s, it.Server, move.Replies, &it)
+	if how == unheard {
 		s.queue = slices.DeleteFunc(s.queue, func(r item) bool { return r.kind == reply && r.sameSession(it) })
 	}
 }
 
-func (w *World) reportRun(s *State, it item, before serverID, heard bool) {
-	e := Event{Kind: Ran, Job: w.job(it.process, w.sends.rows[it.message].Job), Server: it.server, Heard: heard && w.listens(s, it)}
-	w.report(s, Change{Event: e, before: before, session: it.session})
-}
-
-// start has a server do a part of the request, which stays in the queue.
-func (w *World) start(s *State, at int) {
-	s.queue[at].started = true
-	it := s.queue[at]
-	before, move := s.servers[it.server], w.outcome(s, it.server, wire.Part, int64(it.message))
-	s.servers[it.server] = move.next
-	w.tellRequest(s, it, Row{Result: "(is under way)"})
-	w.reportRun(s, it, before, true)
-	w.post(s, it.server, move.replies, &it)
-}
+// sender is the job that sent a request.
+func (w *World) sender(it item) Job { return w.cfg.job(it.process, w.Messages.Send(it.send()).Job) }
 
 // answer has the monitor accept or refuse a question.
-func (w *World) answer(s *State, it item, job Job) {
-	send, text, answer := &w.sends.rows[it.message], "", process.Accepted
+func (w *World) answer(s *State, it item) {
+	send, answer := *w.Messages.Send(it.send()), process.Accepted
+	asked := Change{Event: Event{Kind: Asked, Job: w.sender(it), Note: send.Question.Kind, Value: send.Question.Value}, source: send.Source}
 	if send.Question.Kind == process.Effect {
-		text = send.Request.Commands[0][1]
-		w.visitorWrote = true
+		asked.Text = send.Request.Commands[0][1]
+		if int(it.process) == w.cfg.Processes {
+			w.visitor.Write()
+		}
 	}
-	w.asker = send.Source
-	if w.report(s, Change{Event: Event{Kind: Asked, Job: job, Note: send.Question.Kind, Value: send.Question.Value}, Text: text}) {
+	if w.report(s, asked) {
 		answer = process.Refused
 	}
-	it.kind, it.message = reply, int32(w.internReply(wire.Reply{Session: w.sessions.rows[it.session], Values: []wire.Value{answer}}))
+	it.kind, it.message = reply, int32(w.Messages.AddReply(wire.Reply{Session: send.Request.Session, Values: []wire.Value{answer}}))
 	s.enqueue(it)
 }
 
 // post queues a server's replies. Cause is the request that has just run, if any.
-func (w *World) post(s *State, server int8, replies []replyID, cause *item) {
+func (w *World) post(s *State, server int8, replies []message.ReplyID, cause *item) {
 	for _, id := range replies {
-		row := &w.replies.rows[id]
-		it := item{message: int32(id), session: row.session, process: int8(row.Session.Process), server: server, kind: reply}
-		if row.Reset {
+		r := w.Messages.Reply(id)
+		it := item{Connection: replay.Connection{Session: r.SessionID, Server: server}, message: int32(id), process: int8(r.Session.Process), kind: reply}
+		if r.Reset {
 			// Whatever was on its way on a dropped connection is lost with it.
 			s.queue = slices.DeleteFunc(s.queue, it.sameSession)
 		}
-		if w.narrating() && (cause == nil || !cause.sameSession(it) || row.Push) && w.listens(s, it) {
-			w.tellReply(s, it)
+		if !w.listens(s, it) {
+			continue
 		}
-		if w.listens(s, it) {
-			if row.Reset {
-				w.emit(s, about(Struck, it.process, 0))
-			}
-			s.enqueue(it)
+		if cause == nil || !cause.sameSession(it) || r.Push {
+			w.story.reply(s, it)
 		}
+		if r.Reset {
+			w.emit(s, Event{Kind: Struck, Job: Job{Process: it.process}, Server: server, Fault: fault.Disconnect})
+		}
+		s.enqueue(it)
 	}
 }
 
 func (w *World) listens(s *State, it item) bool {
-	return slices.ContainsFunc(w.listening(s.procs[it.process].history), it.sameSession)
-}
-
-func (w *World) listening(history nodeID) []item {
-	if history == 0 {
-		return nil
-	}
-	return w.output(history).listening
+	return int(it.process) < len(s.procs) && slices.Contains(w.Tree.Listening(s.procs[it.process].history), it.Connection)
 }
 
 // interrupt tells the process that no reply will come on the item's session, in one of the ways.
-func (w *World) interrupt(s *State, it item, kind process.InputKind) {
+func (w *World) interrupt(s *State, it item, how process.InputKind) {
 	if w.listens(s, it) {
-		w.advance(s, int(it.process), w.hear(s.told(int(it.process), kind, int16(it.server), int64(it.session))))
+		w.advance(s, it.process, w.Tree.Hear(s.input(it.process).NoReply(how, it.Connection)))
 	}
+}
+
+// failCall ends the call's connection, and what else was on its way there.
+func (w *World) failCall(s *State, call item, how process.InputKind) {
+	s.queue = slices.DeleteFunc(s.queue, call.sameSession)
+	w.hangUp(s, call.process, call.Connection)
+	w.interrupt(s, call, how)
 }
 
 // flush delivers the replies and closings that nothing holds back. They take no steps of their own.
@@ -139,14 +162,14 @@ func (w *World) flush(s *State) {
 		if it.kind == request {
 			continue
 		}
-		held := !it.late && (s.procs[it.process].paused() || s.isCut(it.process, it.server))
+		held := !it.late && (s.procs[it.process].paused() || s.isHeld(it))
 		if it.kind == reply {
 			if held {
 				continue
 			}
 			s.dequeue(at)
 			if w.listens(s, it) {
-				w.advance(s, int(it.process), w.hear(s.told(int(it.process), process.Deliver, int16(it.server), int64(it.message))))
+				w.advance(s, it.process, w.Tree.Hear(s.input(it.process).Deliver(it.Server, it.reply())))
 			}
 		} else if !w.close(s, at, held) {
 			continue
@@ -157,24 +180,20 @@ func (w *World) flush(s *State) {
 
 func (w *World) close(s *State, at int, held bool) (done bool) {
 	it := s.queue[at]
-	server := w.server(s, it.server)
-	known, _ := server.session(it.session)
-	if !s.first(at) || known && (held || server.options > 0) {
+	server := w.server(s, it.Server)
+	known, _ := server.Session(it.Session)
+	if !s.first(at) || known && (held || server.Has(wire.Choice)) {
 		return false
 	}
 	s.dequeue(at)
 	if known {
-		w.disturb(s, it.server, wire.Close, int64(it.session))
+		w.disturb(s, servers.Close(it.Session), Event{Job: Job{Process: it.process}, Server: it.Server, Cause: Closed})
 	}
 	return true
 }
 
-func (w *World) unused(server int8) bool { return w.cfg.Reductions.Unused&(1<<server) != 0 }
-
-// severalServers reports whether a partition from all of them differs from a partition from one.
-func (w *World) severalServers(s *State) bool {
-	return bits.OnesCount32((1<<len(s.servers)-1)&^w.cfg.Reductions.Unused) > 1
-}
+// usedServers has a bit for each that the code is known to use.
+func (w *World) usedServers() uint32 { return (1<<len(w.cfg.Servers) - 1) &^ w.cfg.Reductions.Unused }
 
 // FirstUseError means that the code uses a server that was taken to be unused.
 type FirstUseError struct{ Server int }

@@ -1,15 +1,15 @@
 package world
 
 import (
-	"hash/crc32"
+	"math/bits"
 	"slices"
 
 	"github.com/locksim/locksim/internal/engine/process"
 )
 
 // A poll is all that a process does between waking and sleeping again. It is idle if it changes no
-// server and tells the monitor nothing. Idle polls commute with everything, but each is a stop, at which
-// every fault and every arrival would be tried again.
+// server and tells the monitor nothing. Idle polls commute with everything, but time stops for each,
+// and there every fault and every arrival would be tried again.
 //
 // Under Polls, every poll still runs. But of the idle polls that send from the same lines, only the
 // first is a full stop. At the second, and at the last before the process does something else, faults
@@ -17,87 +17,65 @@ import (
 // their instant. That is a bound and not an equivalence: it misses a bug that needs a fault or a rival
 // at one particular poll in the middle of a run. The report says so.
 
-type polls struct {
-	passed  bool // over a poll, in some schedule
-	inStep  bool // see PollsInStep
-	rehears State
-	trail   []Choice // the plain steps of the last call of Step
-	plain   []Choice
+// pollSkipper takes the steps of a World, and applies Polls and PollOrder.
+type pollSkipper struct {
+	w     *World
+	seen  Polling
+	ahead State    // where the polls that are being tried out lead
+	trail []Choice // the plain steps of the last call of take
+	plain []Choice
 }
 
-// PassedOverPolls reports whether the bound on polls has left anything out.
-func (w *World) PassedOverPolls() bool { return w.passed }
+// Polling says what the bounds on polls have done, in any schedule so far.
+type Polling struct {
+	PassedOver bool // Polls has left something out
+	InStep     bool // PollOrder has, or would have
+}
+
+// Polling returns what has been seen so far.
+func (w *World) Polling() Polling { return w.polls.seen }
 
 // Trail lists the steps that the last call of Step took, as a World without Polls would offer them.
-func (w *World) Trail() []Choice { return w.trail }
+func (w *World) Trail() []Choice { return w.polls.trail }
 
-// pattern hashes the lines from which a process has sent since it last woke.
-func pattern(before uint32, kind process.InputKind, out *process.Output) uint32 {
-	if kind == process.Wake || kind == process.Begin {
-		before = 0
-	} else if kind != process.Deliver {
-		before++
-	}
-	for _, s := range out.Sends {
-		before = crc32.Update(before*31+uint32(s.Server)+uint32(bit(s.Close))<<8, crc32.IEEETable, []byte(s.Source))
-		for _, cmd := range s.Request.Commands {
-			before = crc32.Update(before, crc32.IEEETable, []byte(cmd[0]))
-		}
-	}
-	return before
-}
-
-// repeats counts, up to two, the earlier polls like the one that has just ended, since the process
-// last told the monitor anything.
-func (w *World) repeats(id nodeID) int8 {
-	n := &w.nodes[id]
-	if n.repeats < 0 {
-		n.repeats = 0
-		for at := id; at != 0 && n.repeats < 2 && len(w.output(at).Notes) == 0 && w.nodes[at].kind != process.Begin; at = w.nodes[at].parent {
-			if w.nodes[at].kind == process.Wake && w.nodes[w.nodes[at].parent].pattern == n.pattern {
-				n.repeats++
-			}
-		}
-	}
-	return n.repeats
-}
-
-// take is step, and then the polls that are passed over.
-func (w *World) take(s *State, c Choice) {
-	w.trail = append(w.trail[:0], c)
+// take takes a step, and then the polls that are passed over.
+func (k *pollSkipper) take(s *State, c Choice) {
+	w := k.w
+	k.trail = append(k.trail[:0], c)
 	w.step(s, c)
-	for w.cfg.Reductions.Polls && c.Move == Wait && c.Option == forTimers {
-		mark, flags := len(w.trail), w.flags
-		after := w.rehears.Set(s)
-		idle, middle := w.rehearsePolls(s, after)
+	for w.cfg.Reductions.Polls && c.Move == Wait && c.stop == forTimers {
+		mark, flags := len(k.trail), w.flags
+		after := k.ahead.Set(s)
+		idle, middle := k.tryOut(s, after)
 		if idle && middle {
-			c, middle = w.onlyWait(after)
+			c, middle = k.onlyWait(after)
 		}
-		w.passed = w.passed || idle
+		k.seen.PassedOver = k.seen.PassedOver || idle
 		if !idle || !middle {
-			s.lull, w.trail, w.flags = idle, w.trail[:mark], flags
+			s.onlyPolls, k.trail, w.flags = idle, k.trail[:mark], flags
 			return
 		}
 		s.Set(after)
-		w.trail = append(w.trail, c)
+		k.trail = append(k.trail, c)
 		w.step(s, c)
 	}
 }
 
-// rehearsePolls runs, on a copy of s, the requests of the processes that have just woken. It reports
-// whether they were all idle polls that had been seen before, and whether all were in the middle of a run.
-func (w *World) rehearsePolls(s, after *State) (idle, middle bool) {
+// tryOut runs, on a copy of s, the requests of the processes that have just woken. It reports whether
+// they were all idle polls that had been seen before, and whether all were in the middle of a run.
+func (k *pollSkipper) tryOut(s, after *State) (idle, middle bool) {
+	w, tree := k.w, k.w.Tree
 	var woken uint32
 	for at := 0; at < len(after.queue); at++ {
 		it := after.queue[at]
 		if !w.runnable(after, at) {
 			continue
 		}
-		if it.server == process.Outside {
+		if it.Server == process.Outside {
 			return false, false
 		}
-		c := Choice{Move: Run, Process: it.process, Server: it.server, Request: int16(at)}
-		w.trail = append(w.trail, c)
+		c := Choice{Move: Run, Process: it.process, Server: it.Server, Request: int16(at)}
+		k.trail = append(k.trail, c)
 		w.step(after, c)
 		if after.monitor != s.monitor || !slices.Equal(after.servers, s.servers) {
 			return false, false
@@ -110,23 +88,52 @@ func (w *World) rehearsePolls(s, after *State) (idle, middle bool) {
 		if woken&(1<<i) == 0 {
 			continue
 		}
-		if id == 0 || w.repeats(id) == 0 {
+		if id == 0 || tree.Repeats(id) == 0 {
 			return false, false
 		}
-		next := w.wake(id)
-		middle = middle && w.repeats(id) > 1 && next != never && len(w.output(next).Notes) == 0 && w.output(next).Ended == 0
+		next := tree.Wake(id)
+		middle = middle && tree.Repeats(id) > 1 && next != 0 && len(tree.Output(next).Notes) == 0 && tree.Output(next).Ended == 0
 	}
 	return idle, middle
 }
 
 // onlyWait returns the Wait of s, if nothing else is due.
-func (w *World) onlyWait(s *State) (Choice, bool) {
+func (k *pollSkipper) onlyWait(s *State) (Choice, bool) {
 	most := s.cap
-	s.cap, s.lull = 0, true
-	w.plain = w.choices(s, w.plain[:0])
-	s.cap, s.lull = most, false
-	if len(w.plain) > 0 && w.plain[0].Move == Wait {
-		return w.plain[0], true
+	s.cap, s.onlyPolls = 0, true
+	k.plain = k.w.choices(s, k.plain[:0])
+	s.cap, s.onlyPolls = most, false
+	if len(k.plain) > 0 && k.plain[0].Move == Wait {
+		return k.plain[0], true
 	}
 	return Choice{}, false
+}
+
+// keepOrder applies PollOrder to the requests that can run, which are list[first:].
+//
+// When a follower polls in step with a leader's renewals, it reads the record just before each renewal or
+// just after. If the two readings differ, its histories double at every poll, and never merge again.
+// So polls that have each been made twice before run in one order of their processes. Whatever else
+// falls at that instant, such as a write that a poll leads to, still comes in every order. That is a bound
+// too: it misses a bug that needs the order to change in the middle of a run.
+func (k *pollSkipper) keepOrder(s *State, list []Choice, first int) []Choice {
+	var polling uint32
+	for _, c := range list[first:] {
+		if c.Server >= 0 && k.w.Tree.Routine(s.procs[c.Process].history) {
+			polling |= 1 << c.Process
+		}
+	}
+	if bits.OnesCount32(polling) < 2 {
+		return list
+	}
+	k.seen.InStep = true
+	switch order := k.w.cfg.Reductions.PollOrder; {
+	case order == 0:
+		return list
+	case order > 0:
+		polling &^= 1 << bits.TrailingZeros32(polling)
+	default:
+		polling &^= 1 << (bits.Len32(polling) - 1)
+	}
+	return list[:first+len(slices.DeleteFunc(list[first:], func(c Choice) bool { return polling&(1<<c.Process) != 0 && c.Server >= 0 }))]
 }

@@ -2,39 +2,42 @@ package world
 
 import (
 	"encoding/binary"
-	"slices"
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/process"
+	"github.com/locksim/locksim/internal/engine/replay"
+	"github.com/locksim/locksim/internal/engine/servers"
+	"github.com/locksim/locksim/internal/fault"
 )
 
 const nobody = -1
 
 // State is one moment of one schedule. It has meaning only in the World that made it.
 type State struct {
-	now     time.Duration
-	monitor monitorID
-	spent   Tally
-	faults  uint8 // the sum of spent
-	cap     uint8 // the most that it may become
-	idled   uint8 // idle jumps since anything last happened
-	focus   int8  // the process whose round has just begun
-	joined  int8  // processes that have been given their place in the timetable
-	lull    bool  // nothing is happening but polls that change nothing
-	visited bool  // a visitor is at work
-	over    bool
+	now       time.Duration
+	monitor   monitorID
+	spent     fault.Tally
+	faults    uint8 // the sum of spent
+	cap       uint8 // the most that it may become
+	idled     uint8 // idle jumps since anything last happened
+	focus     int8  // the process whose round has just begun
+	joined    int8  // processes that have taken an Opening
+	readings  uint8 // of the servers' clocks, in this instant
+	onlyPolls bool  // nothing is happening but polls that change nothing
+	visited   bool  // a visitor is at work
+	over      bool
 
 	procs   []participant
-	servers []serverID
+	servers []servers.ID
 	queue   []item // grouped by process, oldest first
-	cuts    []cut
+	blocks  []block
 }
 
 // participant is a process, as a State knows it.
 type participant struct {
 	resume  time.Duration             // the end of its pause; 0 if it is not in one
 	offset  time.Duration             // of the clock by which its history is timed
-	history nodeID                    // 0 if it has none worth keeping
+	history replay.ID                 // 0 if it has none worth keeping
 	next    [process.MaxWorkers]int16 // each worker's round
 	running uint8                     // a bit for each worker that has a round under way
 	crashed bool
@@ -44,44 +47,11 @@ type participant struct {
 func (p *participant) paused() bool { return p.resume != 0 }
 func (p *participant) begun() bool  { return p.next != [process.MaxWorkers]int16{} }
 
-// item is a message on its way between a process and a server.
-type item struct {
-	message int32 // a sendID, or a replyID
-	session sessionID
-	process int8
-	server  int8
-	kind    itemKind
-	late    bool
-	started bool // its server has done a part of it
-}
-
-type itemKind uint8
-
-const (
-	request itemKind = iota
-	closing
-	reply
-)
-
-func (i item) sameSession(other item) bool {
-	return i.session == other.session && i.server == other.server
-}
-
-// cut is a partition between a process and one server, or all.
-type cut struct {
-	until   time.Duration
-	process int8
-	server  int8
-}
-
-// everyServer stands for all servers in a partition. The scenario's own answers are never cut off.
-const everyServer = -2
-
 // Now is the time since the schedule began.
 func (s *State) Now() time.Duration { return s.now }
 
 // Spent counts the faults so far.
-func (s *State) Spent() Tally { return s.spent }
+func (s *State) Spent() fault.Tally { return s.spent }
 
 // Faults is the sum of Spent.
 func (s *State) Faults() int { return int(s.faults) }
@@ -109,14 +79,14 @@ func (s *State) Pair() *State {
 
 // Set makes s a copy of other, reusing its memory.
 func (s *State) Set(other *State) *State {
-	procs, servers, queue, cuts := s.procs[:0], s.servers[:0], s.queue[:0], s.cuts[:0]
+	procs, states, queue, blocks := s.procs[:0], s.servers[:0], s.queue[:0], s.blocks[:0]
 	*s = *other
-	s.procs, s.servers = append(procs, other.procs...), append(servers, other.servers...)
-	s.queue, s.cuts = append(queue, other.queue...), append(cuts, other.cuts...)
+	s.procs, s.servers = append(procs, other.procs...), append(states, other.servers...)
+	s.queue, s.blocks = append(queue, other.queue...), append(blocks, other.blocks...)
 	return s
 }
 
-// AppendKey appends bytes that are equal for two states only if they differ in Debt alone. It is
+// AppendKey appends bytes that are equal for two states only if they differ in FaultsSpent alone. It is
 // the hottest code of a search, so it writes numbers of fixed size and does without a key.Builder.
 func (w *World) AppendKey(b []byte, s *State) []byte {
 	le := binary.LittleEndian
@@ -124,10 +94,10 @@ func (w *World) AppendKey(b []byte, s *State) []byte {
 		b = le.AppendUint64(b, uint64(s.now))
 	}
 	b = le.AppendUint32(b, uint32(s.monitor))
-	if w.debts.spare == 0 {
+	if w.spending.spare == 0 {
 		b = append(b, s.spent[:]...)
 	}
-	b = append(b, s.idled, byte(s.focus), byte(s.joined), byte(bit(s.lull)), byte(len(s.cuts)))
+	b = append(b, s.idled, byte(s.focus), byte(s.joined), s.readings, byte(bit(s.onlyPolls)), byte(len(s.blocks)))
 	for i := range s.procs {
 		p := &s.procs[i]
 		b = append(le.AppendUint32(b, uint32(p.history)), p.running, byte(bit(p.crashed)<<1|bit(p.paused())))
@@ -144,11 +114,11 @@ func (w *World) AppendKey(b []byte, s *State) []byte {
 	for _, id := range s.servers {
 		b = le.AppendUint32(b, uint32(id))
 	}
-	for _, c := range s.cuts {
-		b = append(le.AppendUint64(b, uint64(c.until-s.now)), byte(c.process), byte(c.server))
+	for _, c := range s.blocks {
+		b = append(le.AppendUint32(le.AppendUint64(b, uint64(c.until-s.now)), uint32(c.session)), byte(c.kind), byte(c.process), byte(c.server))
 	}
 	for _, i := range s.queue { // the message implies the session and the process
-		b = append(le.AppendUint32(b, uint32(i.message)), byte(i.server), byte(i.kind)<<2|byte(bit(i.started)<<1|bit(i.late)))
+		b = append(le.AppendUint32(b, uint32(i.message)), byte(i.Server), byte(i.kind)<<2|byte(bit(i.started)<<1|bit(i.late)))
 	}
 	return b
 }
@@ -160,50 +130,7 @@ func bit(b bool) uint64 {
 	return 0
 }
 
-func (s *State) spend(f Fault) {
-	s.spent[f]++
-	s.faults++
-}
-
-func (s *State) enqueue(it item) {
-	at := len(s.queue)
-	for at > 0 && s.queue[at-1].process > it.process {
-		at--
-	}
-	s.queue = slices.Insert(s.queue, at, it)
-}
-
-func (s *State) dequeue(at int) item {
-	it := s.queue[at]
-	s.queue = append(s.queue[:at], s.queue[at+1:]...)
-	return it
-}
-
-// first reports whether nothing that the client sent on the same session is ahead of the item.
-func (s *State) first(at int) bool {
-	for _, earlier := range s.queue[:at] {
-		if earlier.kind != reply && earlier.sameSession(s.queue[at]) {
-			return false
-		}
-	}
-	return true
-}
-
-func (s *State) isCut(process, server int8) bool {
-	for _, c := range s.cuts {
-		if c.process == process && (c.server == server || c.server == everyServer && server >= 0) {
-			return true
-		}
-	}
-	return false
-}
-
-// expects reports whether a message of the process is under way, late requests aside.
-func (s *State) expects(process int) bool {
-	for _, it := range s.queue {
-		if int(it.process) == process && !it.late {
-			return true
-		}
-	}
-	return false
+// input is the start of an input to a process, here and now.
+func (s *State) input(i int8) replay.Input {
+	return replay.Input{Parent: s.procs[i].history, At: s.now + s.procs[i].offset, Process: i}
 }

@@ -1,10 +1,11 @@
 package world
 
 import (
+	"slices"
 	"time"
 
-	"github.com/locksim/locksim/internal/engine/key"
 	"github.com/locksim/locksim/internal/engine/process"
+	"github.com/locksim/locksim/internal/engine/servers"
 	"github.com/locksim/locksim/internal/engine/wire"
 )
 
@@ -28,140 +29,141 @@ type Answer struct {
 	Path  uint32 // a hash of the lines from which it sent
 }
 
-type visitKey struct {
-	Visit
-	now     time.Duration
-	servers uint64
+// Prober carries out visits. Package probe has the one there is.
+type Prober interface {
+	// Ask finds out what a visitor would meet on a copy of the servers, with no other process at work.
+	Ask(Snapshot, Visit) Answer
+	// SendIn is a visit within a schedule. The other processes go on beside it.
+	SendIn(Moment, Visit) Answer
+	// Held is as World.Held, for the answers that it remembers.
+	Held() int
 }
 
-type visits struct {
-	answers      map[visitKey]Answer
-	groups       table[serverID, struct{}] // of more than two servers
-	first        []serverID                // as every schedule begins
-	copied       State
-	unseen       bool // a visit to a copy is under way, of which neither monitor nor witness hears
-	visitorWrote bool
-	visitor      Answer
+// Snapshot is the servers at some time. It is good only during the call that it is given to.
+type Snapshot struct {
+	Now    time.Duration
+	states []servers.ID
+	cache  *servers.Cache
 }
 
-func (v *visits) init() { v.answers = map[visitKey]Answer{} }
+// In returns the numbers that the servers' states have in a Memory.
+func (s Snapshot) In(m *Memory) []servers.ID {
+	if m.Servers == s.cache {
+		return s.states
+	}
+	theirs := slices.Clone(s.states)
+	for i, id := range s.states {
+		theirs[i] = m.Servers.Add(s.cache.State(id).Service, s.cache.State(id).Server)
+	}
+	return theirs
+}
 
-// Ask finds out what a visitor would meet, were every other process to stand still. The schedule is
-// left as it is. The answer depends on the servers and the time alone, so it is remembered like a step.
-func (m Moment) Ask(v Visit) Answer { return m.w.ask(m.s.now, m.s.servers, v) }
+// Ask finds out what a visitor would meet, were every other process to stand still. The schedule is left as it is.
+func (m Moment) Ask(v Visit) Answer {
+	return m.w.cfg.Probe.Ask(Snapshot{m.s.now, m.s.servers, m.w.Servers}, v)
+}
 
 // AskAtStart is Ask for the servers as every schedule finds them.
-func (m Moment) AskAtStart(v Visit) Answer { return m.w.ask(m.s.now, m.w.first, v) }
+func (m Moment) AskAtStart(v Visit) Answer {
+	return m.w.cfg.Probe.Ask(Snapshot{m.s.now, m.w.start, m.w.Servers}, v)
+}
 
 // AskBefore is Ask for the servers as they were before a Ran or Changed.
-func (m Moment) AskBefore(c Change, v Visit) Answer {
-	after := m.s.servers[c.Server]
-	m.s.servers[c.Server] = c.before
-	defer func() { m.s.servers[c.Server] = after }()
-	return m.Ask(v)
-}
+func (m Moment) AskBefore(c Change, v Visit) Answer { return m.askWith(c.Server, c.before, v) }
 
 // AskIfHungUp is Ask for the servers as they would be had the session of a Ran ended instead of sending
 // its request. The Answer is zero if the server kept nothing for that session.
 func (m Moment) AskIfHungUp(c Change, v Visit) Answer {
-	after := m.s.servers[c.Server]
-	m.s.servers[c.Server] = c.before
-	defer func() { m.s.servers[c.Server] = after }()
-	if known, _ := m.w.server(m.s, c.Server).session(c.session); !known {
+	session := m.w.Messages.Send(c.send).SessionID
+	if known, _ := m.w.Servers.State(c.before).Session(session); !known {
 		return Answer{}
 	}
-	m.s.servers[c.Server] = m.w.outcome(m.s, c.Server, wire.Kill, int64(c.session)).next
+	return m.askWith(c.Server, m.w.outcome(m.s, c.before, servers.Kill(session)).Next, v)
+}
+
+func (m Moment) askWith(server int8, state servers.ID, v Visit) Answer {
+	actual := m.s.servers[server]
+	defer func() { m.s.servers[server] = actual }()
+	m.s.servers[server] = state
 	return m.Ask(v)
 }
 
-func (w *World) ask(now time.Duration, servers []serverID, v Visit) Answer {
-	if other := w.cfg.Visits; other != nil {
-		theirs := make([]serverID, len(servers))
-		for i, id := range servers {
-			theirs[i] = other.internServer(w.serverStates.rows[id].Server)
-		}
-		return other.ask(now, theirs, v)
-	}
-	k := visitKey{Visit: v, servers: uint64(servers[0])<<32 | uint64(servers[len(servers)-1])}
-	if len(servers) > 2 {
-		w.key = w.key[:0]
-		key.Ints(&w.key, servers...)
-		k.servers = uint64(w.groups.intern(w.key, func() struct{} { return struct{}{} }))
-	}
-	if !w.cfg.Reductions.Shift {
-		k.now = now
-	}
-	answer, known := w.answers[k]
-	if !known {
-		flags := w.flags
-		w.unseen = true
-		defer func() { w.unseen, w.flags = false, flags }()
-		answer = w.visit(w.copied.Set(&State{now: now, focus: nobody, servers: servers, procs: make([]participant, w.cfg.Processes)}), v)
-		w.answers[k] = answer
-	}
-	return answer
-}
+// SendIn is a Visit within the schedule. It is for Workload.Finish.
+func (m Moment) SendIn(v Visit) Answer { return m.w.cfg.Probe.SendIn(m, v) }
 
-// SendIn is a Visit within the schedule, which it ends. The other processes go on beside it.
-func (m Moment) SendIn(v Visit) Answer { return m.w.visit(m.s, v) }
-
-// SendInAlone is SendIn for when no other process is left.
+// SendInAlone is SendIn for when no other process is left, so that the answer may be a remembered one.
 func (m Moment) SendInAlone(v Visit) Answer {
-	if m.w.witness == nil {
-		a := m.Ask(v)
-		if a.Panic != "" {
-			m.w.flags |= Panicked
-		}
-		return a
+	if m.w.judge.witness != nil {
+		return m.SendIn(v)
 	}
-	return m.SendIn(v)
+	a := m.Ask(v)
+	if a.Panic != "" {
+		m.w.flags |= Panicked
+	}
+	return a
 }
 
-func (w *World) visit(s *State, v Visit) Answer {
-	s.visited = true
-	w.decideAll(s)
+// The rest of this file is for a Prober.
+
+// VisitorWitness is told what a visitor does.
+type VisitorWitness interface {
+	Output(*process.Output)
+	Write() // it has changed a server's data, or had an effect
+}
+
+// Alone makes s a state with these servers and no process at work. The servers' clocks read later than
+// they have in any step of that instant.
+func (w *World) Alone(s *State, now time.Duration, states []servers.ID) Moment {
+	return Moment{w, s.Set(&State{now: now, readings: maxReadings, focus: nobody, servers: states, procs: make([]participant, w.cfg.Processes)})}
+}
+
+// Admit lets the visit's time pass, and begins its job. From then on the Workload has no say, so no
+// fault strikes and no round begins.
+func (m Moment) Admit(v Visit, witness VisitorWitness) {
+	w, s := m.w, m.s
+	s.visited, w.visitor = true, witness
+	w.takeFirstActions(s, wire.Choice)
 	for left := v.After; left > 0; {
 		length := left
 		for i := range int8(len(s.servers)) {
-			if timer := w.server(s, i).timer; timer > 0 {
-				length = min(length, timer)
-			}
+			length = earlier(length, w.server(s, i).Timer)
 		}
 		w.elapse(s, length)
-		w.decideAll(s)
+		w.takeFirstActions(s, wire.Choice)
 		left -= length
 	}
-	i, start := len(s.procs), s.now
 	s.procs = append(s.procs, participant{})
-	w.visitor, w.visitorWrote = Answer{}, false
-	w.begin(s, i, 0, process.Begin, s.now, v.Argument)
-	for w.flush(s); w.visitor.Note.Kind == 0 && s.procs[i].running != 0; {
-		w.scratch = w.choices(s, w.scratch[:0])
-		if len(w.scratch) == 0 || w.scratch[0].Move == End || w.scratch[0].Move == Wait && s.now+w.scratch[0].Length > start+v.Limit {
-			break
-		}
-		w.step(s, w.scratch[0])
-	}
-	s.over = true
-	w.visitor.Took, w.visitor.Wrote = s.now-start, w.visitorWrote
-	return w.visitor
+	w.begin(s, beginning{process: int8(w.cfg.Processes), at: s.now, argument: v.Argument})
+	w.flush(s)
 }
 
-// decideAll has each server take the first of its options, for as long as it has any.
-func (w *World) decideAll(s *State) {
-	for i := range int8(len(s.servers)) {
-		for w.server(s, i).options > 0 {
-			w.disturb(s, i, wire.Decide, 0)
-		}
+// VisitorRuns reports whether the visitor's job has yet to return.
+func (m Moment) VisitorRuns() bool { return m.s.procs[m.w.cfg.Processes].running != 0 }
+
+// FirstChoice returns the first that is open, if there is any.
+func (m Moment) FirstChoice() (Choice, bool) {
+	m.w.scratch = m.w.choices(m.s, m.w.scratch[:0])
+	if len(m.w.scratch) == 0 {
+		return Choice{}, false
 	}
+	return m.w.scratch[0], true
 }
 
-// overhear notes how a visit ends.
-func (w *World) overhear(out *outputRow) {
-	for _, n := range out.Notes {
-		if n.Kind >= Verdict && w.visitor.Note.Kind == 0 {
-			w.visitor.Note = n
-		}
+// Take takes a step.
+func (m Moment) Take(c Choice) { m.w.step(m.s, c) }
+
+// noWorkload takes the Workload's place during a visit. It leaves the servers as it finds them, even after a fault.
+type noWorkload struct{}
+
+func (noWorkload) Reductions() Reductions           { return Reductions{} }
+func (noWorkload) Stage(Moment) Stage               { return Stage{Aftermath: true} }
+func (noWorkload) Inspect(_ Moment, c Change) Event { return c.Event }
+func (noWorkload) AfterStep(Moment)                 {}
+func (noWorkload) Finish(Moment, bool)              {}
+
+func (w *World) workload(s *State) Workload {
+	if s.visited {
+		return noWorkload{}
 	}
-	w.visitor.Panic, w.visitor.Path = out.Panic, pattern(w.visitor.Path, process.Deliver, &out.Output)
+	return w.cfg.Workload
 }

@@ -3,7 +3,10 @@ package world
 import (
 	"time"
 
+	"github.com/locksim/locksim/internal/engine/abort"
+	"github.com/locksim/locksim/internal/engine/message"
 	"github.com/locksim/locksim/internal/engine/process"
+	"github.com/locksim/locksim/internal/engine/servers"
 	"github.com/locksim/locksim/internal/engine/wire"
 )
 
@@ -23,40 +26,20 @@ type Workload interface {
 	Finish(m Moment, early bool)
 }
 
-// Timetable is a Workload whose rounds come by each process's own clock, on one worker. A round is
-// skipped if the last is still running.
-type Timetable interface {
-	// Openings lists when the process may come up, given those before it.
-	Openings(m Moment, process int) []Opening
-	// FirstRound is that of a process which comes up at an opening, with its clock off by skew.
-	FirstRound(opening int16, skew time.Duration) int16
-	// Due is when a round begins, and DueAfter the first such time after t.
-	Due(round int16) time.Duration
-	DueAfter(t time.Duration) time.Duration
-	// FaultsEnd is the time from which none strikes.
-	FaultsEnd() time.Duration
-}
-
-// Opening is a way for a process to come up.
-type Opening struct {
-	Number int16
-	Label  string // for a schedule, after the name of the process
-	Text   string // for a story; may be ""
-}
-
 // Stage is what a Workload allows at some moment.
 type Stage struct {
-	Stop     time.Duration // a time at which the clock must stop, or 0
-	Faults   bool          // may strike
-	Begins   bool          // rounds may begin
-	Lands    bool          // late requests may arrive
-	Promotes bool          // a replica that lags may take over, though no other fault may strike
-	Early    bool          // the schedule may end here, with processes still at work
-	Linger   bool          // something is left on the servers that time alone may clear away
-	End      Ending
+	Stop        time.Duration // a time at which the clock must stop, or 0
+	Faults      bool          // may strike
+	Begins      bool          // rounds may begin
+	Lands       bool          // late requests may arrive
+	Aftermath   bool          // servers may still take the steps that earlier faults made possible, though no new fault may strike
+	OneSchedule bool          // only the first choice is open
+	Early       bool          // the schedule may end here, with processes still at work
+	Linger      bool          // something is left on the servers that time alone may clear away
+	End         Ending
 }
 
-func (s Stage) promotes() bool { return s.Faults || s.Promotes }
+func (s Stage) allowsAftermath() bool { return s.Faults || s.Aftermath }
 
 // Ending says when a schedule ends.
 type Ending uint8
@@ -74,8 +57,10 @@ type Change struct {
 	Event
 	Text    string // of an effect
 	Answers bool   // a Changed makes the server send something
-	before  serverID
-	session sessionID // of a Ran
+	Wrote   bool   // a Ran changed data
+	source  string // of a question
+	before  servers.ID
+	send    message.SendID // of a Ran
 }
 
 // Moment is a state, as a Workload may look at it and act on it.
@@ -89,7 +74,7 @@ func (w *World) At(s *State) Moment { return Moment{w, s} }
 
 // Look calls f with the moment that a state is, outside any step.
 func (w *World) Look(s *State, f func(Moment)) (err error) {
-	defer catch(&err)
+	defer abort.Catch(&err)
 	f(Moment{w, s})
 	return nil
 }
@@ -97,26 +82,27 @@ func (w *World) Look(s *State, f func(Moment)) (err error) {
 // Now is the time since the schedule began.
 func (m Moment) Now() time.Duration { return m.s.now }
 
+// ClockWasRead reports whether a server has used the time of this instant, so that its clock has moved on a little.
+func (m Moment) ClockWasRead() bool { return m.s.readings > 0 }
+
 // Monitor returns its state.
 func (m Moment) Monitor() Monitor { return m.w.Monitor(m.s) }
 
 // Symmetric reports whether processes are taken to be interchangeable.
 func (m Moment) Symmetric() bool { return m.w.cfg.Reductions.Symmetry }
 
-// Format1 is as in Config.
-func (m Moment) Format1() bool { return m.w.cfg.Format1 }
-
 // Standing is where a process is in its rounds.
 type Standing struct {
 	Next            [process.MaxWorkers]int16 // round of each worker
-	Skew            time.Duration             // under a Timetable
+	Skew            time.Duration             // of its clock, under a Scheduled workload
+	Running, Paused bool
 	Crashed, Absent bool
 }
 
 // Process describes the one with this index.
 func (m Moment) Process(i int) Standing {
 	p := &m.s.procs[i]
-	return Standing{p.next, p.offset, p.crashed, p.absent}
+	return Standing{p.next, p.offset, p.running != 0, p.paused(), p.crashed, p.absent}
 }
 
 // Begun reports whether any round has.
@@ -132,24 +118,29 @@ func (m Moment) Begun() bool {
 // Drained reports whether the job has no request on its way, and its process will do nothing unprompted.
 func (m Moment) Drained(job Job) bool {
 	for _, it := range m.s.queue {
-		if it.process == job.Process && it.kind == request && m.w.job(it.process, m.w.sends.rows[it.message].Job) == job {
+		if it.process == job.Process && it.kind == request && m.w.sender(it) == job {
 			return false
 		}
 	}
-	return !m.w.busy(m.s, int(job.Process))
+	return !m.w.busy(m.s, job.Process)
 }
+
+// Request returns that of a Ran.
+func (m Moment) Request(c Change) wire.Request { return m.w.Messages.Send(c.send).Request }
 
 // Altered reports whether the event has left its server other than it was.
 func (m Moment) Altered(c Change) bool { return m.s.servers[c.Server] != c.before }
 
 // Entries lists the records of a server.
-func (m Moment) Entries(server int8) []wire.Entry { return m.w.server(m.s, server).Entries() }
+func (m Moment) Entries(server int8) []wire.Entry { return m.Server(server).Entries() }
 
 // Count is the number of a server's records that have this name, or if that is "", an expiry.
-func (m Moment) Count(server int8, name string) int { return m.w.count(m.s.servers[server], name) }
+func (m Moment) Count(server int8, name string) int { return m.w.server(m.s, server).Count(name) }
 
 // CountBefore is Count from before a Ran or Changed.
-func (m Moment) CountBefore(c Change, name string) int { return m.w.count(c.before, name) }
+func (m Moment) CountBefore(c Change, name string) int {
+	return m.w.Servers.State(c.before).Count(name)
+}
 
 // Server returns the state of one.
 func (m Moment) Server(server int8) wire.Server { return m.w.server(m.s, server).Server }
@@ -159,28 +150,17 @@ func (m Moment) Servers() int8 { return int8(len(m.s.servers)) }
 
 // Tell has the monitor hear of something that the Workload has found out. The text is for a story.
 func (m Moment) Tell(job Job, note uint8, value int64, text string) {
-	m.w.emitNote(m.s, Event{Kind: Found, Job: job, Note: note, Value: value}, text)
+	m.w.tell(m.s, Change{Event: Event{Kind: Found, Job: job, Note: note, Value: value}, Text: text})
 }
 
 // HangUp closes every connection of every process, as when they exit.
 func (m Moment) HangUp() {
 	for i := range m.s.procs {
 		m.s.procs[i].history = 0
-		m.w.closeSessions(m.s, i)
+		m.w.closeSessions(m.s, int8(i))
 	}
 	m.w.flush(m.s)
 }
 
 // Abort ends the check: the scenario cannot be run.
-func (Moment) Abort(err error) { must(err) }
-
-// report has the Workload inspect an event, and then the monitor hear of it.
-func (w *World) report(s *State, c Change) (refused bool) {
-	if w.unseen {
-		return false
-	}
-	if !s.visited {
-		c.Event = w.cfg.Workload.Inspect(Moment{w, s}, c)
-	}
-	return w.emitNote(s, c.Event, c.Text)
-}
+func (Moment) Abort(err error) { abort.If(err) }

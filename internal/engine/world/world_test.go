@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/process"
+	"github.com/locksim/locksim/internal/engine/replay"
 	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/testkit/toy"
 )
 
@@ -55,7 +57,7 @@ func TestWorkersShareTheirProcessAndNoOther(t *testing.T) {
 }
 
 func TestACancelHitsOneWorkerAndACrashAll(t *testing.T) {
-	cfg := toy.Config(1, calling("GET n"), world.Cancel, world.Crash)
+	cfg := toy.Config(1, calling("GET n"), fault.Cancel, fault.Crash)
 	cfg.Workers = 2
 	const both = "A begins on worker 1, A begins on worker 2, "
 	expect(t, cfg, both+"A is cancelled on worker 2", "0s A2: context canceled; 0s A: 0")
@@ -91,7 +93,7 @@ func watching(ctx context.Context, p *process.Process, _ process.Job) {
 
 func TestStreams(t *testing.T) {
 	const adds, over = "B begins, B runs ADD, B runs ADD", "10s A: context deadline exceeded"
-	cfg := toy.Config(2, watching, world.Partition, world.Disconnect)
+	cfg := toy.Config(2, watching, fault.Partition, fault.Disconnect)
 	for steps, said := range map[string]string{
 		adds:                                    "0s A: arrivals; 0s A: x; " + over,
 		"A is cut off from toy for 7s, " + adds: "7s A: arrivals; 7s A: x; " + over,
@@ -169,7 +171,7 @@ func TestWhatCannotBeSimulatedIsAnError(t *testing.T) {
 			continue
 		}
 	}
-	if err := firstError(t, toy.Config(1, busy)); !errors.Is(err, world.ErrBusy) {
+	if err := firstError(t, toy.Config(1, busy)); !errors.Is(err, replay.ErrBusy) {
 		t.Errorf("a loop that never sleeps gives %v", err)
 	}
 }
@@ -224,14 +226,14 @@ func TestATimerWeeksAwayIsFound(t *testing.T) {
 }
 
 func TestOthersComeBetweenThePartsOfARequest(t *testing.T) {
-	cfg := toy.Config(2, calling("NEXT n"), world.Pause)
+	cfg := toy.Config(2, calling("NEXT n"), fault.Pause)
 	want := toy.Transcript{Said: "0s B: 0; 0s A: 0", Records: "n=2"}
 	if got := toy.Play(t, cfg, "A begins", "A starts NEXT", "B begins", "B runs NEXT", "A runs NEXT"); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	toy.In(t, cfg, nil, func(w *world.World) {
 		eachState(t, w, w.Start(), func(s *world.State, choices []world.Choice) {
-			at := slices.IndexFunc(choices, func(c world.Choice) bool { return c.Move == world.Start })
+			at := slices.IndexFunc(choices, func(c world.Choice) bool { return c.Move == world.RunPart })
 			if at < 0 {
 				return
 			}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/output/render"
 	"github.com/locksim/locksim/internal/output/report"
 	"github.com/locksim/locksim/internal/scenario"
@@ -78,8 +78,9 @@ type Entry struct{ Term, Meaning string }
 // unless that only lists them.
 func Conditions(name string, b report.Bounds) (entries []Entry) {
 	listed := true
-	for _, row := range world.Faults() {
-		word := scenario.Word(row)
+	for kind := range fault.Kinds {
+		row := kind.Row()
+		word := kind.Word()
 		if slices.ContainsFunc(b.Faults, func(f scenario.FaultBound) bool { return f.Kind == row.Name }) {
 			entries = append(entries, Entry{word, row.Help})
 			listed = listed && strings.Contains(name, word)

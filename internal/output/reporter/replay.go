@@ -8,6 +8,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/search"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/output/report"
 	"github.com/locksim/locksim/internal/output/schedule"
 	"github.com/locksim/locksim/model"
@@ -28,7 +29,7 @@ type Option struct {
 	Label  string // as in a schedule
 	Detail string // the whole command, or the time to which a wait leads; may be ""
 	Fault  bool
-	Kind   world.Fault // if it is one
+	Kind   fault.Kind // if it is one
 }
 
 // Replay runs a schedule's steps live, with its seed. With a *MisfitError it also returns the

@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/locksim/locksim/internal/engine/check"
+	"github.com/locksim/locksim/internal/engine/replay"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/output/report"
 	"github.com/locksim/locksim/internal/output/schedule"
 	"github.com/locksim/locksim/internal/scenario"
@@ -80,7 +82,7 @@ func (s *Session) confirm(o *check.Outcome, flag world.Flags) (*report.Story, er
 			return t.story(flag), nil
 		}
 		if _, misfit := errors.AsType[*MisfitError](err); err == nil || misfit {
-			err = &world.DivergenceError{}
+			err = &replay.DivergenceError{}
 		}
 		if err := o.Tolerate(err); err != nil {
 			return nil, err
@@ -98,7 +100,7 @@ func (s *Session) bounds(o *check.Outcome) scenario.Bounds {
 	if o.Reductions.Polls {
 		polls = append(polls, "in a run of polls that change nothing, faults strike at the first, second and last, and rivals arrive at the first")
 	}
-	if o.Reductions.Beat != 0 {
+	if o.Reductions.PollOrder != 0 {
 		polls = append(polls, "polls that keep falling at one instant keep their order from the third on (the opposite one has at most 1 fault)")
 	}
 	if len(polls) > 0 {
@@ -135,7 +137,8 @@ func (s *Session) addCoverage(r *report.Report, o *check.Outcome) {
 	for i, sighting := range s.plan.Sightings {
 		add(sighting, o.Seen&scenario.SightingFlag(i) != 0)
 	}
-	for kind, row := range world.Faults() {
+	for kind := range fault.Kinds {
+		row := kind.Row()
 		if s.plan.World.Budget.Most[kind] > 0 {
 			add(scenario.Sighting{What: "a " + row.Name + " struck", Warning: "no " + row.Name + " ever struck"}, o.Struck[kind] > 0)
 		} else {

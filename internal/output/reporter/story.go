@@ -10,6 +10,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/search"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/output/report"
 	"github.com/locksim/locksim/internal/output/schedule"
 	"github.com/locksim/locksim/internal/scenario"
@@ -146,7 +147,7 @@ func (t *telling) setting(story *report.Story, steps int) string {
 	} else {
 		for kind, n := range t.tallies[steps-1] {
 			if n > 0 {
-				parts = append(parts, scenario.CountFaults(world.Fault(kind), int(n)))
+				parts = append(parts, fault.Kind(kind).Count(int(n)))
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/search"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/output/report"
 	"github.com/locksim/locksim/internal/output/schedule"
 	"github.com/locksim/locksim/internal/scenario"
@@ -25,7 +26,7 @@ type telling struct {
 	steps   []schedule.Step
 	lines   []line
 	raised  world.Flags
-	tallies []world.Tally // after each step
+	tallies []fault.Tally // after each step
 	overdue string
 
 	now     report.Snapshot // after the last step
@@ -96,7 +97,7 @@ func (t *telling) run(steps script) error {
 		if err != nil {
 			return err
 		}
-		labels := t.w.Labels(s, choices)
+		labels := t.w.At(s).Labels(choices)
 		at := -1
 		if step < steps.steps {
 			at = steps.pick(step, choices, labels)
@@ -108,10 +109,10 @@ func (t *telling) run(steps script) error {
 		saved := schedule.Step{Label: labels[at]}
 		switch c.Move {
 		case world.Wait:
-			saved.Comment = t.w.Detail(s, c)
+			saved.Comment = t.w.At(s).Detail(c)
 		case world.End:
-			t.overdue = t.w.Overdue(s)
-			if slices.ContainsFunc(t.w.View(s).Processes, func(p world.ProcessView) bool { return p.Running }) {
+			t.overdue = t.w.At(s).Overdue()
+			if slices.ContainsFunc(t.w.At(s).View().Processes, func(p world.ProcessView) bool { return p.Running }) {
 				t.overdue += t.plan.Hang
 			}
 		}
@@ -147,7 +148,7 @@ func (t *telling) detail(s *world.State, c world.Choice) string {
 	case world.EndEarly:
 		return t.plan.EarlyEnding
 	}
-	return t.w.Detail(s, c)
+	return t.w.At(s).Detail(c)
 }
 
 func (t *telling) add(s *world.State, l line) {
@@ -212,7 +213,7 @@ func (t *telling) Event(s *world.State, o world.Observed) {
 }
 
 func (t *telling) snapshot(s *world.State) report.Snapshot {
-	view := t.w.View(s)
+	view := t.w.At(s).View()
 	own := t.recorder.Annotate(t.w.At(s))
 	snapshot := report.Snapshot{At: report.Duration(s.Now()), Store: own.Store}
 	for i, p := range view.Processes {

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/engine/replay"
 	"github.com/locksim/locksim/internal/output/render"
 	"github.com/locksim/locksim/internal/output/report"
 	"github.com/locksim/locksim/internal/output/reporter"
@@ -55,7 +55,7 @@ func hashedName(title, contents string) string {
 func ReplaySaved(t *testing.T, session *reporter.Session, only string) bool {
 	t.Helper()
 	if only != "" {
-		if replay(t, session, only, true) {
+		if replayFile(t, session, only, true) {
 			t.Skipf("locksim: only %s was run, because %s is set, so nothing is proved", only, ReplayVariable)
 		}
 		return false
@@ -68,7 +68,7 @@ func ReplaySaved(t *testing.T, session *reporter.Session, only string) bool {
 	for _, entry := range entries {
 		// Directories belong to subtests, and dot files to editors and version control.
 		if !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
-			passed = replay(t, session, filepath.Join(directory(t), entry.Name()), false) && passed
+			passed = replayFile(t, session, filepath.Join(directory(t), entry.Name()), false) && passed
 		}
 	}
 	return passed
@@ -80,7 +80,7 @@ func namedAsSchedule(path string) bool {
 	return strings.HasSuffix(name, ".txt") && !strings.HasPrefix(name, "readme")
 }
 
-func replay(t *testing.T, session *reporter.Session, path string, aloud bool) (passed bool) {
+func replayFile(t *testing.T, session *reporter.Session, path string, aloud bool) (passed bool) {
 	t.Helper()
 	saved, err := schedule.Load(path)
 	if errors.Is(err, schedule.ErrNoSchedule) && !aloud && !namedAsSchedule(path) {
@@ -92,7 +92,7 @@ func replay(t *testing.T, session *reporter.Session, path string, aloud bool) (p
 	}
 	position, err := session.Replay(saved)
 	var misfit *reporter.MisfitError
-	var divergence *world.DivergenceError
+	var divergence *replay.DivergenceError
 	switch {
 	case position != nil && position.Fails:
 		t.Errorf("locksim: the saved schedule %s fails\n\n%s\nRerun it alone: %s", path, render.Story(position.Violation), rerun(t, path))

@@ -12,6 +12,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/scenario"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
@@ -117,13 +118,13 @@ func (c calendar) run(tick Tick) func(context.Context, *process.Process, process
 	}
 }
 
-func advice(p model.Property, faults world.Tally) string {
+func advice(p model.Property, faults fault.Tally) string {
 	switch {
 	case p == model.AtLeastOnce:
 		return "Record when a tick is done and retry those that are not. The receiver must then drop repeats."
 	case p == model.AtMostOnce:
 		return claimTheTick
-	case faults[world.Crash] > 0:
+	case faults[fault.Crash] > 0:
 		return "Make sure that what a dead process leaves behind runs out, or raise Election.Takeover if that takes longer."
 	}
 	return "Something that went wrong once keeps every process from raising the alarm. Make sure that the next tick starts afresh, or that what is in the way runs out."

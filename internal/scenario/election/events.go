@@ -51,9 +51,7 @@ func decode(e world.Event) event {
 	case world.Crashed:
 		return crashed{e.Process}
 	case world.Paused, world.Struck:
-		return faultBegan{time.Duration(e.Value)}
-	case world.Changed:
-		return nil
+		return faultBegan{e.Length}
 	}
 	switch e.Note {
 	case noteFailed:

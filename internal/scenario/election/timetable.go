@@ -75,6 +75,30 @@ func (t timetable) DueAfter(at time.Duration) time.Duration {
 }
 func (t timetable) FaultsEnd() time.Duration { return time.Duration(t.faulty) * t.period }
 
+// Waited passes over a tick that has come while the process's last is still running.
+func (t timetable) Waited(m world.Moment, process int) {
+	if p := m.Process(process); p.Running && !p.Paused && t.nextTick(p) <= m.Now() {
+		m.SkipRound(process)
+	}
+}
+
+// Resumed makes known the ticks that came while the process was paused. They are timers too, and came on time.
+func (t timetable) Resumed(m world.Moment, process int) {
+	for p := m.Process(process); !p.Crashed && t.nextTick(p) <= m.Now(); p = m.Process(process) {
+		if p.Running {
+			m.SkipRound(process)
+		} else {
+			m.BeginRound(process, t.nextTick(p))
+		}
+		if !m.Process(process).Crashed {
+			m.RunOn(process, t.nextTick(p))
+		}
+	}
+}
+
+// nextTick is when the process's next is due, on the clock of the world.
+func (t timetable) nextTick(p world.Standing) time.Duration { return t.Due(p.Next[0]) - p.Skew }
+
 // lastTick is the one that the fastest clock reads when the run would end without skew. The run
 // goes on until the slowest has had it too, so that skew does not eat into the time to take over.
 func (t timetable) lastTick(m world.Moment) int16 {
@@ -87,7 +111,7 @@ func (t timetable) lastTick(m world.Moment) int16 {
 
 func (t timetable) Stage(m world.Moment) world.Stage {
 	stage, last := world.Stage{Faults: m.Now() < t.FaultsEnd(), End: world.WhenIdle}, t.lastTick(m)
-	stage.Lands = m.Format1() || m.Now() < time.Duration(t.ticks)*t.period
+	stage.Lands = m.Now() < time.Duration(t.ticks)*t.period
 	for i := range t.processes {
 		if p := m.Process(i); !p.Crashed && !p.Absent && p.Next[0] <= last {
 			stage.Begins, stage.End = true, world.NotYet
@@ -98,7 +122,7 @@ func (t timetable) Stage(m world.Moment) world.Stage {
 
 // Inspect gives a late request that changes something the number of ticks by which it outlasted the faults.
 func (t timetable) Inspect(m world.Moment, c world.Change) world.Event {
-	if late := m.Now() - t.FaultsEnd(); c.Kind == world.Ran && !c.Heard && late > 0 && !m.Format1() && m.Altered(c) {
+	if late := m.Now() - t.FaultsEnd(); c.Kind == world.Ran && !c.Heard && late > 0 && m.Altered(c) {
 		c.Note, c.Value = noteLateWrite, min(int64(ceilDiv(late, t.period)), int64(t.ticks-t.faulty))
 	}
 	return c.Event

@@ -67,13 +67,13 @@ func decode(e world.Event) event {
 	case world.Crashed:
 		return crashed{e.Process}
 	case world.Paused:
-		return paused{e.Process, time.Duration(e.Value)}
+		return paused{e.Process, e.Length}
 	case world.Struck:
-		return callsDisturbed{time.Duration(e.Value)}
+		return callsDisturbed{e.Length}
 	case world.Changed:
-		return serverChanged{endsFailover: wire.Op(e.Note) == wire.Promote || wire.Op(e.Note) == wire.CatchUp}
+		return serverChanged{endsFailover: e.Rollback == wire.RolledBack || e.Rollback == wire.RollbackOff}
 	case world.Elapsed:
-		return timePassed{time.Duration(e.Value)}
+		return timePassed{e.Length}
 	}
 	switch e.Note {
 	case noteLeads:

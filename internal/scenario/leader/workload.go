@@ -15,7 +15,7 @@ func (workload) Reductions() world.Reductions {
 func (workload) Stage(m world.Moment) world.Stage {
 	state := m.Monitor().(*monitor)
 	window, aftermath := state.left.window != closed, state.left.aftermath != closed
-	stage := world.Stage{Faults: window, Begins: window || state.expiry.now, Lands: aftermath, Promotes: aftermath}
+	stage := world.Stage{Faults: window, Begins: window || state.expiry.now, Lands: aftermath, Aftermath: aftermath}
 	if state.left.run == 0 {
 		stage.End = world.Now
 	}

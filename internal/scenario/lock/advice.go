@@ -2,6 +2,7 @@ package lock
 
 import (
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/model"
 )
 
@@ -12,8 +13,8 @@ type advisor struct {
 }
 
 // advise speaks only of faults that the story has.
-func (a advisor) advise(p model.Property, faults world.Tally) string {
-	serverFailed := faults[world.Restart]+faults[world.Failover]+faults[world.ClockJump] > 0
+func (a advisor) advise(p model.Property, faults fault.Tally) string {
+	serverFailed := faults[fault.Restart]+faults[fault.Failover]+faults[fault.ClockJump] > 0
 	switch p {
 	case model.LeaseExclusion:
 		return leaseAdvice(faults, serverFailed)
@@ -35,15 +36,15 @@ func (a advisor) advise(p model.Property, faults world.Tally) string {
 	return a.ledgerAdvice()
 }
 
-func leaseAdvice(faults world.Tally, serverFailed bool) string {
+func leaseAdvice(faults fault.Tally, serverFailed bool) string {
 	switch {
 	case serverFailed:
 		return "The server lost the lock before its time, which no client can prevent. Fence the store with a token, or keep the lock on a server that cannot."
-	case faults[world.FailedCall] > 0:
+	case faults[fault.FailedCall] > 0:
 		return "A call failed, and the job went on as the holder. An error says nothing of who has the lock: fail the Acquire, or for a renewal close Lost before the old deadline."
-	case faults[world.Disconnect] > 0:
+	case faults[fault.Disconnect] > 0:
 		return "The lock ended with its session, and the holder did not notice. Check the session and close Lost; for the time until it does, fence the store."
-	case faults[world.Cancel] > 0:
+	case faults[fault.Cancel] > 0:
 		return "The caller's context ended, and the lease did not. Give what renews the lock a context of its own, or close Lost when it stops."
 	}
 	return "Make sure that the lock is the job's for as long as it believes so: the story shows where it stopped being."
@@ -66,11 +67,11 @@ func overtakenExtend(byLateRequest bool) *world.Finding {
 	return f
 }
 
-func overlapAdvice(faults world.Tally, serverFailed bool) string {
+func overlapAdvice(faults fault.Tally, serverFailed bool) string {
 	switch {
 	case serverFailed:
 		return "No lock can promise this on a server that loses it. Leave it out of Require, and fence the store."
-	case faults[world.Pause] > 0:
+	case faults[fault.Pause] > 0:
 		return "No lease can promise this under a pause. Leave it out of Require, and fence the store."
 	}
 	return "A job works on after the lock has gone to another. Mend lease-exclusion if that is violated; if the work outlasts the TTL, extend the lease or fence the store."

@@ -191,8 +191,6 @@ var (
 		noteExtended: extendSucceeded{}, noteNotExtended: extendFailed{}, noteLost: lostClosed{}, noteReleasing: releaseCalled{}}
 	workloadNotes = map[uint8]event{foundFree: jobDrained{lockFree: true}, foundTaken: jobDrained{}, foundEnd: scheduleEnded{},
 		foundLockedOut: newcomerLockedOut{}, foundRefused: newcomerRefused{}, foundWaited: newcomerWaited{}}
-	causes = map[wire.Op]cause{wire.Close: sessionClosed, wire.Kill: sessionDropped,
-		wire.Stall: replicaStalled, wire.CatchUp: replicaCaughtUp, wire.Promote: replicaTookOver}
 )
 
 // decode returns nil for an event that means nothing to a lock.
@@ -216,17 +214,17 @@ func decode(e world.Event) event {
 	case world.Struck:
 		return callDisturbed{}
 	case world.Paused:
-		return paused{length: time.Duration(e.Value)}
+		return paused{length: e.Length}
 	case world.Crashed:
 		return crashed{}
-	case world.Disturbed:
+	case world.Faulted:
 		return otherFault{}
 	case world.Elapsed:
-		return timePassed{length: time.Duration(e.Value), lockFree: e.Note == foundFree}
+		return timePassed{length: e.Length, lockFree: e.Note == foundFree}
 	case world.Ran:
 		return commandRan{effect: effectOf(e.Value), server: e.Server, answered: e.Heard}
 	case world.Changed:
-		return serverChanged{effect: effectOf(e.Value), server: e.Server, cause: causes[wire.Op(e.Note)]}
+		return serverChanged{effect: effectOf(e.Value), server: e.Server, cause: causeOf(e)}
 	case world.Found:
 		if e.Note == foundLeftBehind {
 			return keyLeftBehind{server: int8(e.Value)}
@@ -234,6 +232,22 @@ func decode(e world.Event) event {
 		return workloadNotes[e.Note]
 	}
 	return nil
+}
+
+func causeOf(e world.Event) cause {
+	switch {
+	case e.Cause == world.Closed:
+		return sessionClosed
+	case e.Cause == world.Dropped:
+		return sessionDropped
+	case e.Rollback == wire.RollbackPoint:
+		return replicaStalled
+	case e.Rollback == wire.RollbackOff:
+		return replicaCaughtUp
+	case e.Rollback == wire.RolledBack:
+		return replicaTookOver
+	}
+	return keyExpired
 }
 
 // jobsOf lists the jobs to which an event happens.

@@ -29,7 +29,7 @@ func newJudges(processes int) *judges {
 func (j *judges) agreeOn(t *testing.T, e world.Event) {
 	t.Helper()
 	if e.Kind == world.Elapsed {
-		j.now += time.Duration(e.Value)
+		j.now += e.Length
 	}
 	reaction := j.monitor.Observe(e)
 	j.monitor = reaction.Next
@@ -49,7 +49,7 @@ func noted(process int8, note uint8) world.Event {
 
 var extendable = acquireReturned{hasExtend: true}
 
-func elapsed(d time.Duration) world.Event { return world.Event{Kind: world.Elapsed, Value: int64(d)} }
+func elapsed(d time.Duration) world.Event { return world.Event{Kind: world.Elapsed, Length: d} }
 
 func TestALeaseThatEndsDuringItsExtendRunsAgain(t *testing.T) {
 	j := newJudges(2)
@@ -112,7 +112,7 @@ func interleavings(processes int8) *rapid.Generator[[]world.Event] {
 			case move == world.Noted || jobs[p][0].Kind == world.Began:
 				events, jobs[p] = append(events, jobs[p][0]), jobs[p][1:]
 			default:
-				if events = append(events, world.Event{Kind: move, Job: world.Job{Process: p}, Value: int64(time.Second)}); move == world.Crashed {
+				if events = append(events, world.Event{Kind: move, Job: world.Job{Process: p}, Length: time.Second}); move == world.Crashed {
 					jobs[p] = nil
 				}
 			}

@@ -1,10 +1,8 @@
 package lock
 
 import (
-	"slices"
 	"time"
 
-	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/internal/engine/world"
 )
 
@@ -25,12 +23,6 @@ func (w workload) Stage(m world.Moment) world.Stage {
 	state := m.Monitor().(*monitor)
 	stage := world.Stage{Faults: true, Begins: true, Lands: true, End: world.MayWhenIdle,
 		Early: state.stage == oneJobEnded, Linger: state.owner.exists}
-	if m.Format1() {
-		stage.Linger = false
-		for server := range m.Servers() {
-			stage.Linger = stage.Linger || slices.ContainsFunc(m.Entries(server), func(e wire.Entry) bool { return e.Name == w.key })
-		}
-	}
 	return stage
 }
 

@@ -35,11 +35,8 @@ const (
 
 // decode returns nil for an event that means nothing to a program.
 func decode(e world.Event) event {
-	switch e.Kind {
-	case world.Asked:
+	if e.Kind == world.Asked {
 		return effectHappened{listID(e.Value)}
-	case world.Changed:
-		return nil
 	}
 	switch e.Note {
 	case noteSucceeded:

@@ -12,7 +12,7 @@ import (
 
 	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
-	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/scenario"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
@@ -104,7 +104,7 @@ func setTimes(p *scenario.Plan, waits []time.Duration, expiries ...time.Duration
 	p.World.Patience = p.Patience(max(p.World.IdleJump, p.Longest())).Round(time.Second)
 }
 
-func advice(_ model.Property, faults world.Tally) string {
+func advice(_ model.Property, faults fault.Tally) string {
 	if faults.Sum() == 0 {
 		return "No fault is needed: two jobs come between each other's steps, or one comes after the other. Make the check and the change one command or one transaction."
 	}

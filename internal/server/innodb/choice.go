@@ -76,8 +76,16 @@ func (w *step) actsAsMySQL(asMySQL, asMariaDB string) bool {
 // maxWays bounds the work of one input, which ties in a sort could make factorial.
 const maxWays = 1024
 
-// Apply follows every way through the input's choices, and offers those that end differently.
-func (s *server) Apply(in wire.Input) (wire.Outcome, error) {
+// input is a wire.Input, or a request that the server interrupts.
+type input struct {
+	wire.Input
+	interrupted bool
+}
+
+func (s *server) Apply(in wire.Input) (wire.Outcome, error) { return s.take(input{Input: in}) }
+
+// take follows every way through the input's choices, and offers those that end differently.
+func (s *server) take(in input) (wire.Outcome, error) {
 	if in.Op == wire.Elapse && len(s.queue) == 0 {
 		return wire.Outcome{Next: s}, nil
 	}
@@ -148,8 +156,8 @@ func (f *fork) Key() string {
 	return string(b)
 }
 
-func (f *fork) Options() []string {
-	options := make([]string, len(f.ways))
+func (f *fork) Actions() []wire.Action {
+	options := make([]wire.Action, len(f.ways))
 	for i, w := range f.ways {
 		telling := slices.DeleteFunc(slices.Clone(w.labels), func(label string) bool {
 			return !slices.ContainsFunc(f.ways, func(other way) bool { return !slices.Contains(other.labels, label) })
@@ -157,16 +165,16 @@ func (f *fork) Options() []string {
 		if len(telling) == 0 {
 			telling = w.labels
 		}
-		options[i] = strings.Join(telling, "; ")
+		options[i] = wire.Action{Kind: wire.Choice, Text: strings.Join(telling, "; "),
+			Do: func(time.Time, time.Duration) (wire.Outcome, error) { return w.outcome, nil }}
 	}
 	return options
 }
 
-func (f *fork) Apply(in wire.Input) (wire.Outcome, error) {
-	if in.Op != wire.Decide || in.Option < 0 || in.Option >= len(f.ways) {
-		return wire.Outcome{}, errors.New("the SQL server is waiting for one of its options to be taken")
-	}
-	return f.ways[in.Option].outcome, nil
+func (f *fork) ActionsFor(wire.Request) []wire.Action { return nil }
+
+func (f *fork) Apply(wire.Input) (wire.Outcome, error) {
+	return wire.Outcome{}, errors.New("the SQL server is waiting for one of its options to be taken")
 }
 
 func (f *fork) Timer() time.Duration { return 0 }

@@ -137,7 +137,7 @@ func (s *server) loadStatement(sql string, now time.Time) (*server, error) {
 	defined, err := w.define(sql, now)
 	if !defined && err == nil {
 		var outcome wire.Outcome
-		if outcome, err = w.apply(wire.Input{Op: wire.Run, Request: wire.Request{Commands: []wire.Command{{sql}}}, Now: now}); err != nil {
+		if outcome, err = w.apply(input{Input: wire.Input{Op: wire.Run, Request: wire.Request{Commands: []wire.Command{{sql}}}, Now: now}}); err != nil {
 			return nil, err // it shows the statement
 		}
 		_, err = Decode(outcome.Replies[0].Values[0])

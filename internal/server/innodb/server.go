@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/wire"
+	"github.com/locksim/locksim/internal/fault"
 )
 
 type server struct {
@@ -77,9 +78,14 @@ func (s *server) Sessions() []wire.SessionState {
 	return states
 }
 
-func (s *server) Options() []string { return nil }
+func (s *server) Actions() []wire.Action { return nil }
 
-func (s *server) Lagging() (stalled, behind bool) { return false, false }
+// ActionsFor offers to interrupt a statement, as KILL QUERY does.
+func (s *server) ActionsFor(r wire.Request) []wire.Action {
+	return []wire.Action{{Kind: wire.AsFault, Fault: fault.FailedCall, Do: func(now time.Time, _ time.Duration) (wire.Outcome, error) {
+		return s.take(input{wire.Input{Op: wire.Run, Request: r, Now: now}, true})
+	}}}
+}
 
 func (s *server) Entries() []wire.Entry {
 	var entries []wire.Entry

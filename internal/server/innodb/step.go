@@ -27,10 +27,10 @@ func (s *server) newStep(script []int) *step {
 	return &step{server: next, chooser: chooser{script: script}}
 }
 
-func (w *step) apply(in wire.Input) (wire.Outcome, error) {
+func (w *step) apply(in input) (wire.Outcome, error) {
 	var err error
 	switch in.Op {
-	case wire.Run, wire.Reject:
+	case wire.Run:
 		err = w.receive(in)
 	case wire.Close:
 		if s := w.find(in.Request.Session); s != nil {
@@ -42,8 +42,6 @@ func (w *step) apply(in wire.Input) (wire.Outcome, error) {
 		}
 	case wire.Elapse:
 		err = w.elapse(in.Duration)
-	default:
-		err = errors.New("an SQL server cannot restart, fail over, have its clock moved or decide unasked")
 	}
 	if err == nil {
 		err = w.settle()
@@ -54,7 +52,7 @@ func (w *step) apply(in wire.Input) (wire.Outcome, error) {
 	return wire.Outcome{Next: w.server, Replies: w.replies, ReadClock: w.sawClock, Wrote: w.wrote}, err
 }
 
-func (w *step) receive(in wire.Input) error {
+func (w *step) receive(in input) error {
 	s := w.find(in.Request.Session)
 	if s == nil {
 		s = &session{id: in.Request.Session}
@@ -69,7 +67,7 @@ func (w *step) receive(in wire.Input) error {
 	if err != nil {
 		return w.refusal(command, err)
 	}
-	if in.Op == wire.Reject {
+	if in.interrupted {
 		// As under KILL QUERY. Only a transaction can go on without the statement, and be committed.
 		if s.tx != nil && p.verb != controlling {
 			w.reply(s, errInterrupted.encode())

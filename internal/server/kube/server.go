@@ -17,10 +17,6 @@ type Service struct{}
 // Name implements wire.Service.
 func (Service) Name() string { return "kube" }
 
-// Supports implements wire.Service. What the API server has acknowledged, a majority of etcd has on
-// disk, and no lease hangs on its clock.
-func (Service) Supports(wire.Op) bool { return false }
-
 // Start implements wire.Service.
 func (Service) Start(time.Time) (wire.Server, error) { return &server{}, nil }
 
@@ -39,11 +35,13 @@ func (s *server) Key() string {
 	return string(b)
 }
 
-func (*server) Timer() time.Duration            { return 0 }
-func (*server) Sessions() []wire.SessionState   { return nil }
-func (*server) Options() []string               { return nil }
-func (*server) Lagging() (stalled, behind bool) { return false, false }
-func (*server) Verb(r wire.Request) string      { return r.Commands[0][0] }
+func (*server) Timer() time.Duration                  { return 0 }
+func (*server) Sessions() []wire.SessionState         { return nil }
+func (*server) ActionsFor(wire.Request) []wire.Action { return nil }
+func (*server) Verb(r wire.Request) string            { return r.Commands[0][0] }
+
+// Actions has none. What the API server has acknowledged, a majority of etcd has on disk, and no lease hangs on its clock.
+func (*server) Actions() []wire.Action { return nil }
 
 func (s *server) Apply(in wire.Input) (wire.Outcome, error) {
 	switch in.Op {

@@ -59,7 +59,7 @@ type pair struct {
 }
 
 func (p *pair) reset() {
-	p.apply(wire.Input{Op: wire.Restart})
+	p.do("restart")
 	p.now = time.Now()
 	for _, c := range p.conns {
 		c.do(parse("DISCARD; UNWATCH; FLUSHALL")...)

@@ -95,7 +95,8 @@ func (w *world) probe(probe string) (string, error) {
 		case first == "client2:":
 			in = w.request('B', args[1:])
 		case first == "{stall}":
-			in = w.input("stall")
+			w.do("stall")
+			continue
 		case first[0] == '{':
 			in = w.input("elapse " + first[1:])
 		}

@@ -2,12 +2,14 @@ package redisd
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/wire"
+	"github.com/locksim/locksim/internal/fault"
 )
 
 var epoch = time.Unix(1_700_000_000, 0)
@@ -75,12 +77,39 @@ func (w *world) request(who byte, commands ...wire.Command) wire.Input {
 	return wire.Input{Op: wire.Run, Request: wire.Request{Session: sessionOf(who), DB: w.db, Commands: commands}}
 }
 
-var ops = map[string]wire.Op{
-	"elapse": wire.Elapse, "jump": wire.Jump, "restart": wire.Restart, "close": wire.Close,
-	"stall": wire.Stall, "promote": wire.Promote, "catchup": wire.CatchUp,
+var ops = map[string]wire.Op{"elapse": wire.Elapse, "close": wire.Close}
+
+var actions = map[string]wire.Action{
+	"jump":    {Kind: wire.AsFault, Fault: fault.ClockJump},
+	"restart": {Kind: wire.AsFault, Fault: fault.Restart},
+	"stall":   {Kind: wire.AsFault, Fault: fault.Failover},
+	"promote": {Kind: wire.Aftermath, Fault: fault.Failover},
+	"catchup": {Kind: wire.Recover},
 }
 
-// input reads "A GET k", "elapse 1s", "close A" or "stall".
+// do takes an input, or an action such as "stall" or "jump 1s".
+func (w *world) do(line string) wire.Outcome {
+	w.t.Helper()
+	name, rest, _ := strings.Cut(line, " ")
+	wanted, isAction := actions[name]
+	if !isAction {
+		return w.apply(w.input(line))
+	}
+	length, _ := time.ParseDuration(rest) // 0 if there is none
+	offered := w.server.Actions()
+	at := slices.IndexFunc(offered, func(a wire.Action) bool { return a.Kind == wanted.Kind && a.Fault == wanted.Fault })
+	if at < 0 {
+		w.t.Fatalf("the server does not offer %q", line)
+	}
+	out, err := offered[at].Do(w.now, length)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	w.server = out.Next
+	return out
+}
+
+// input reads "A GET k", "elapse 1s" or "close A".
 func (w *world) input(line string) wire.Input {
 	w.t.Helper()
 	first, rest, _ := strings.Cut(line, " ")
@@ -106,7 +135,7 @@ func (w *world) play(script string) (out wire.Outcome) {
 	w.t.Helper()
 	for line := range strings.Lines(strings.TrimSpace(script)) {
 		input, want, compare := strings.Cut(line, "=>")
-		out = w.apply(w.input(strings.TrimSpace(input)))
+		out = w.do(strings.TrimSpace(input))
 		got := join(out.Replies, " | ", func(r wire.Reply) string {
 			who := string(rune('A' + r.Session.Process))
 			if r.Open {

@@ -35,9 +35,6 @@ func New() *Host {
 // Name implements wire.Service.
 func (*Host) Name() string { return "redis" }
 
-// Supports implements wire.Service.
-func (*Host) Supports(op wire.Op) bool { return op != wire.Reject && op != wire.Part }
-
 // Start returns an empty server. It may be called many times.
 func (h *Host) Start(time.Time) (wire.Server, error) { return &state{host: h}, nil }
 

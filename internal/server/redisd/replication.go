@@ -29,12 +29,14 @@ func (x *step) noteWrite() {
 }
 
 func (x *step) stall() {
+	x.out.Rollback = wire.RollbackPoint
 	if r := &x.replication; !r.stalled {
 		r.stalled, r.data = true, x.data
 	}
 }
 
 func (x *step) promote() {
+	x.out.Rollback = wire.RolledBack
 	x.resetSessions()
 	if x.replication.stalled {
 		x.data = x.replication.data
@@ -43,7 +45,7 @@ func (x *step) promote() {
 }
 
 func (x *step) catchUp() {
-	x.replication = replication{}
+	x.replication, x.out.Rollback = replication{}, wire.RollbackOff
 	for _, c := range x.sessions {
 		c.unconfirmed = false
 		x.keep(c)

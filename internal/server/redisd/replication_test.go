@@ -4,8 +4,8 @@ import "testing"
 
 func (w *world) wantLagging(stalled, behind bool) {
 	w.t.Helper()
-	if s, b := w.server.Lagging(); s != stalled || b != behind {
-		w.t.Fatalf("Lagging() = %v, %v, want %v, %v", s, b, stalled, behind)
+	if r := w.server.(*state).replication; r.stalled != stalled || r.behind != behind {
+		w.t.Fatalf("stalled and behind are %v, %v, want %v, %v", r.stalled, r.behind, stalled, behind)
 	}
 }
 
@@ -44,7 +44,6 @@ func TestReplicaKeyExpires(t *testing.T) {
 		A SET k a EX 1
 		stall
 		A EXPIRE k 30
-		stall
 		elapse 2s
 		promote
 		A GET k => A nil`)
@@ -58,7 +57,7 @@ func TestCatchUpEndsAWait(t *testing.T) {
 		A WAIT 1 0 =>
 		catchup    => A 1`)
 	w.wantLagging(false, false)
-	w.play("promote\nA GET k => A a")
+	w.play("A GET k => A a")
 }
 
 func TestServedPopIsTheWaitersWrite(t *testing.T) {

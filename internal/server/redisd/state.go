@@ -58,12 +58,6 @@ func (s *state) Timer() time.Duration {
 	return next
 }
 
-func (s *state) Options() []string { return nil }
-
-func (s *state) Lagging() (stalled, behind bool) {
-	return s.replication.stalled, s.replication.behind
-}
-
 func (s *state) Entries() []wire.Entry {
 	entries := make([]wire.Entry, len(s.data))
 	for i, r := range s.data {

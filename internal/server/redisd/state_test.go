@@ -82,7 +82,6 @@ func TestRefusals(t *testing.T) {
 		"A MULTI; SUBSCRIBE c; EXEC": "the Redis command SUBSCRIBE inside MULTI is not simulated",
 		"A PING; BLPOP q 0":          "the Redis command BLPOP that blocks in a batch of commands is not simulated",
 		"A SET k a; KEYS k[":         `the Redis pattern "k[" is not simulated`,
-		"jump -1s":                   "a Redis clock that goes back (by 1s) is not simulated",
 	} {
 		if _, err := w.try(w.input(line)); err == nil || err.Error() != want {
 			t.Errorf("%s: got error %v, want %s", line, err, want)

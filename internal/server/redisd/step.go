@@ -24,32 +24,24 @@ type step struct {
 }
 
 func (s *state) Apply(in wire.Input) (wire.Outcome, error) {
+	return s.change(in.Now, func(x *step) {
+		switch in.Op {
+		case wire.Run:
+			x.request(in.Request)
+		case wire.Close, wire.Kill:
+			x.disconnect(in.Request.Session)
+		case wire.Elapse:
+			x.age(in.Duration)
+		}
+	})
+}
+
+// change returns the outcome of a step on a copy of the state.
+func (s *state) change(now time.Time, do func(*step)) (wire.Outcome, error) {
 	next := *s
 	next.key = ""
-	x := step{state: &next, trueTime: in.Now}
-	switch in.Op {
-	case wire.Run:
-		x.request(in.Request)
-	case wire.Close, wire.Kill:
-		x.disconnect(in.Request.Session)
-	case wire.Elapse:
-		x.age(in.Duration)
-	case wire.Jump:
-		x.offset += in.Duration
-		x.age(in.Duration)
-	case wire.Restart:
-		x.resetSessions()
-		x.data, x.replication, x.cache = nil, replication{}, scriptCache{emptied: true}
-	case wire.Stall:
-		x.stall()
-	case wire.Promote:
-		x.promote()
-	case wire.CatchUp:
-		x.catchUp()
-	default:
-		x.fail(fmt.Errorf("a Redis server takes no input of kind %d", in.Op))
-	}
-	if x.err != nil {
+	x := step{state: &next, trueTime: now}
+	if do(&x); x.err != nil {
 		return wire.Outcome{}, x.err
 	}
 	x.out.Next = x.state
@@ -120,10 +112,6 @@ func (x *step) now() time.Time {
 
 // age also serves for a jump of the clock: Redis times both keys and blocked clients by wall time.
 func (x *step) age(d time.Duration) {
-	if d < 0 {
-		x.fail(fmt.Errorf("a Redis clock that goes back (by %v) is not simulated", -d))
-		return
-	}
 	var expired []name
 	x.data, expired = x.data.after(d)
 	for _, n := range expired {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 )
 
 // Transcript is what came of one schedule.
@@ -15,7 +16,7 @@ type Transcript struct {
 	Said    string // what the jobs said, as in "0s A: hello; 5s B: bye". The second worker of A is A2
 	Records string // at the end
 	Flags   world.Flags
-	Spent   world.Tally
+	Spent   fault.Tally
 }
 
 type listener struct{ lines []string }
@@ -38,13 +39,13 @@ func (l *listener) Event(_ *world.State, o world.Observed) {
 func Play(t *testing.T, cfg world.Config, labels ...string) (result Transcript) {
 	t.Helper()
 	cfg.Narrate = true
-	_, timed := cfg.Workload.(world.Timetable)
+	_, timed := cfg.Workload.(world.Scheduled)
 	var heard listener
 	In(t, cfg, &heard, func(w *world.World) {
 		s := w.Start()
 		for step := 0; !s.Over() || step < len(labels); step++ {
 			choices := Choices(t, w, s)
-			open := w.Labels(s, choices)
+			open := w.At(s).Labels(choices)
 			at := slices.IndexFunc(choices, func(c world.Choice) bool {
 				return !c.Costs() && c.Move != world.Land && (c.Move != world.Begin || timed)
 			})

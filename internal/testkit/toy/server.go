@@ -10,6 +10,7 @@ import (
 
 	"github.com/locksim/locksim/internal/engine/key"
 	"github.com/locksim/locksim/internal/engine/wire"
+	"github.com/locksim/locksim/internal/fault"
 )
 
 // Service is a store of named numbers. Its commands are:
@@ -28,9 +29,6 @@ func (Service) Name() string { return "toy" }
 
 // Start returns an empty store.
 func (Service) Start(time.Time) (wire.Server, error) { return wire.WithClock(store{}), nil }
-
-// Supports every fault.
-func (Service) Supports(wire.Op) bool { return true }
 
 type record struct {
 	name   string
@@ -72,20 +70,15 @@ func (s store) Key() string {
 	return string(b)
 }
 
-func (s store) Apply(in wire.Input) (out wire.Outcome, err error) {
+func (s store) clone() store {
 	s.records, s.replica, s.sessions = slices.Clone(s.records), slices.Clone(s.replica), slices.Clone(s.sessions)
-	switch in.Op {
+	return s
+}
+
+func (s store) Apply(in wire.Input) (out wire.Outcome, err error) {
+	switch s = s.clone(); in.Op {
 	case wire.Run:
 		out, err = s.run(in)
-	case wire.Part:
-		if words := in.Request.Commands[0]; words[0] == "NEXT" {
-			open := s.session(in.Request.Session)
-			open.read = cmp.Or(open.read, s.get(words[1]))
-		}
-	case wire.Reject:
-		if _, known := s.find(in.Request.Session); known {
-			out.Replies = []wire.Reply{{Session: in.Request.Session, Values: text("rejected"), Open: true}}
-		}
 	case wire.Close, wire.Kill:
 		if at, known := s.find(in.Request.Session); known {
 			s.records = slices.DeleteFunc(s.records, func(r record) bool { return r.name == s.sessions[at].keeps })
@@ -93,21 +86,50 @@ func (s store) Apply(in wire.Input) (out wire.Outcome, err error) {
 		}
 	case wire.Elapse:
 		s.records, s.replica = age(s.records, in.Duration), age(s.replica, in.Duration)
-	case wire.Decide:
-		at := slices.IndexFunc(s.sessions, func(open session) bool { return open.awaiting })
-		out.Replies = []wire.Reply{{Session: s.sessions[at].id, Values: text(s.Options()[in.Option])}}
-		s.sessions = slices.Delete(s.sessions, at, at+1)
-	case wire.Stall:
-		s.stalled, s.replica = true, slices.Clone(s.records)
-	case wire.CatchUp:
-		s.stalled, s.replica = false, nil
-	case wire.Restart:
-		out.Replies, s = s.resets(), store{}
-	case wire.Promote:
-		out.Replies, s = s.resets(), store{records: s.replica}
 	}
 	out.Next = s
 	return out, err
+}
+
+// leadsTo is the Do of an action that does not depend on the time.
+func leadsTo(next store, replies ...wire.Reply) func(time.Time, time.Duration) (wire.Outcome, error) {
+	return func(time.Time, time.Duration) (wire.Outcome, error) {
+		return wire.Outcome{Next: next, Replies: replies}, nil
+	}
+}
+
+func (s store) Actions() (list []wire.Action) {
+	if at := slices.IndexFunc(s.sessions, func(open session) bool { return open.awaiting }); at >= 0 {
+		next := s.clone()
+		next.sessions = slices.Delete(next.sessions, at, at+1)
+		for _, side := range []string{"heads", "tails"} {
+			list = append(list, wire.Action{Kind: wire.Choice, Text: side, Do: leadsTo(next, wire.Reply{Session: s.sessions[at].id, Values: text(side)})})
+		}
+	}
+	list = append(list, wire.Action{Kind: wire.AsFault, Fault: fault.Restart, Text: "restarts empty", Do: leadsTo(store{}, s.resets()...)})
+	if !s.stalled {
+		return append(list, wire.Action{Kind: wire.AsFault, Fault: fault.Failover, BeforeWrite: true, Text: "its replica stops following",
+			Do: leadsTo(store{records: s.records, replica: s.records, sessions: s.sessions, stalled: true})})
+	}
+	if !slices.Equal(s.records, s.replica) {
+		list = append(list, wire.Action{Kind: wire.Aftermath, Fault: fault.Failover, Text: "fails over to that replica", Do: leadsTo(store{records: s.replica}, s.resets()...)})
+	}
+	return append(list, wire.Action{Kind: wire.Recover, Do: leadsTo(store{records: s.records, sessions: s.sessions})})
+}
+
+func (s store) ActionsFor(r wire.Request) []wire.Action {
+	_, known := s.find(r.Session)
+	list := []wire.Action{{Kind: wire.AsFault, Fault: fault.Refusal, Do: leadsTo(s, wire.Reply{Session: r.Session, Values: text("read-only"), Open: known})}}
+	if known {
+		list = append(list, wire.Action{Kind: wire.AsFault, Fault: fault.FailedCall, Do: leadsTo(s, wire.Reply{Session: r.Session, Values: text("rejected"), Open: true})})
+	}
+	if words := r.Commands[0]; words[0] == "NEXT" {
+		next := s.clone()
+		open := next.session(r.Session)
+		open.read = cmp.Or(open.read, s.get(words[1]))
+		list = append(list, wire.Action{Kind: wire.Part, Do: leadsTo(next)})
+	}
+	return list
 }
 
 func (s *store) run(in wire.Input) (out wire.Outcome, err error) {
@@ -218,17 +240,6 @@ func (s store) Sessions() (list []wire.SessionState) {
 		list = append(list, wire.SessionState{Session: open.id, Waiting: open.awaiting})
 	}
 	return list
-}
-
-func (s store) Options() []string {
-	if slices.ContainsFunc(s.sessions, func(open session) bool { return open.awaiting }) {
-		return []string{"heads", "tails"}
-	}
-	return nil
-}
-
-func (s store) Lagging() (stalled, behind bool) {
-	return s.stalled, s.stalled && !slices.Equal(s.records, s.replica)
 }
 
 func (s store) Entries() (list []wire.Entry) {

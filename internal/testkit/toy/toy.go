@@ -10,9 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
 )
 
 // The durations of a toy world.
@@ -30,7 +32,7 @@ type Job = func(ctx context.Context, p *process.Process, job process.Job)
 
 // Config is a world of one server, and processes that each run the job once. A fault that is listed
 // twice may strike twice.
-func Config(processes int, job Job, faults ...world.Fault) world.Config {
+func Config(processes int, job Job, faults ...fault.Kind) world.Config {
 	start, _ := Service{}.Start(Epoch) // it never fails
 	cfg := world.Config{
 		Setup:   process.Setup{Run: job, Processes: processes, Workers: 1, Services: []wire.Service{Service{}}, Epoch: Epoch, Patience: Patience},
@@ -51,9 +53,9 @@ func In(t *testing.T, cfg world.Config, witness world.Witness, f func(*world.Wor
 		t.Fatal(err)
 	}
 	defer rt.Close()
-	w := world.New(rt, cfg, witness)
+	w := probe.NewWorld(rt, cfg, witness)
 	defer func() {
-		if err := w.Close(); err != nil {
+		if err := w.Tree.Close(); err != nil {
 			t.Error(err)
 		}
 	}()

@@ -82,19 +82,39 @@ const Openings = "comes up"
 // Timetable begins a round on every process at each Period of its own clock, until Until.
 type Timetable struct{ Workload }
 
-// Openings implements world.Timetable.
+// Openings implements world.Scheduled.
 func (Timetable) Openings(world.Moment, int) []world.Opening {
 	return []world.Opening{{Label: Openings}}
 }
 
-// FirstRound implements world.Timetable.
+// FirstRound implements world.Scheduled.
 func (Timetable) FirstRound(_ int16, skew time.Duration) int16 { return int16(skew / Period) }
 
-// Due implements world.Timetable.
+// Due implements world.Scheduled.
 func (Timetable) Due(round int16) time.Duration { return time.Duration(round+1) * Period }
 
-// DueAfter implements world.Timetable.
+// DueAfter implements world.Scheduled.
 func (Timetable) DueAfter(t time.Duration) time.Duration { return t.Truncate(Period) + Period }
 
-// FaultsEnd implements world.Timetable.
+// FaultsEnd implements world.Scheduled.
 func (t Timetable) FaultsEnd() time.Duration { return t.Until }
+
+// Waited implements world.Scheduled. A round that comes due while the last is running is skipped.
+func (t Timetable) Waited(m world.Moment, i int) {
+	if p := m.Process(i); p.Running && !p.Paused && t.Due(p.Next[0])-p.Skew <= m.Now() {
+		m.SkipRound(i)
+	}
+}
+
+// Resumed implements world.Scheduled. The rounds that came due in the pause began on time.
+func (t Timetable) Resumed(m world.Moment, i int) {
+	for p := m.Process(i); t.Due(p.Next[0])-p.Skew <= m.Now(); p = m.Process(i) {
+		due := t.Due(p.Next[0]) - p.Skew
+		if p.Running {
+			m.SkipRound(i)
+		} else {
+			m.BeginRound(i, due)
+		}
+		m.RunOn(i, due)
+	}
+}

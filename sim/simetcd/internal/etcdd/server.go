@@ -25,10 +25,6 @@ func (Service) Name() string { return "etcd" }
 // Start implements wire.Service.
 func (Service) Start(time.Time) (wire.Server, error) { return &server{}, nil }
 
-// Supports implements wire.Service. A cluster loses no write that it has acknowledged, and its leases
-// run on a clock that does not jump.
-func (Service) Supports(wire.Op) bool { return false }
-
 // server is never changed once Apply has returned it.
 type server struct {
 	log       []record // every change, in order: a read or a watch may go back to any revision
@@ -176,6 +172,8 @@ func (s *server) Sessions() []wire.SessionState {
 	return sessions
 }
 
-func (*server) Options() []string               { return nil }
-func (*server) Lagging() (stalled, behind bool) { return false, false }
-func (*server) Verb(r wire.Request) string      { return r.Commands[0][0] }
+// Actions has none. A cluster loses no write that it has acknowledged, and its leases run on a clock that does not jump.
+func (*server) Actions() []wire.Action { return nil }
+
+func (*server) ActionsFor(wire.Request) []wire.Action { return nil }
+func (*server) Verb(r wire.Request) string            { return r.Commands[0][0] }

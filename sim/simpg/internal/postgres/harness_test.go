@@ -49,23 +49,29 @@ func request(who byte, cmd wire.Command) wire.Input {
 	return wire.Input{Op: wire.Run, Request: wire.Request{Session: sessionOf(who), Commands: []wire.Command{cmd}}}
 }
 
-func (s *simulated) apply(w world, in wire.Input) (worlds []world) {
+func (s *simulated) apply(w world, in wire.Input) []world {
 	s.t.Helper()
 	w.now = w.now.Add(in.Duration)
 	in.Now = w.now
+	return s.act(w, wire.Action{Do: func(time.Time, time.Duration) (wire.Outcome, error) { return w.server.Apply(in) }})
+}
+
+// act returns a world for each way in which the server can go on from an action.
+func (s *simulated) act(w world, action wire.Action) (worlds []world) {
+	s.t.Helper()
 	before := w.server.Key()
-	outcome, err := w.server.Apply(in)
+	outcome, err := action.Do(w.now, 0)
 	if err != nil {
 		s.t.Fatal(err)
 	} else if w.server.Key() != before {
-		s.t.Fatalf("%+v changed the state that it was applied to", in)
+		s.t.Fatal("an input changed the state that it was applied to")
 	}
 	w.server, w.answers = outcome.Next, maps.Clone(w.answers)
 	for _, reply := range outcome.Replies {
 		w.answers[byte('A'+reply.Session.Process)] = answerOf(reply)
 	}
-	for i := range w.server.Options() {
-		worlds = append(worlds, s.apply(w, wire.Input{Op: wire.Decide, Option: i})...)
+	for _, choice := range wire.Choices(w.server) {
+		worlds = append(worlds, s.act(w, choice)...)
 	}
 	if worlds == nil {
 		return []world{w}

@@ -15,9 +15,8 @@ func (s *simulated) part(sql string) (changed bool) {
 	s.t.Helper()
 	const who = 'A'
 	in := request(who, postgres.Query(sql))
-	in.Op = wire.Part
 	s.each(func(w world) []world {
-		next := s.apply(w, in)
+		next := s.act(w, w.server.ActionsFor(in.Request)[0])
 		for _, after := range next {
 			changed = changed || after.server.Key() != w.server.Key()
 			if after.answers[who] != w.answers[who] || slices.Contains(after.server.Sessions(), wire.SessionState{Session: sessionOf(who), Waiting: true}) {

@@ -107,15 +107,36 @@ func (w *work) attempt(me *session, statement syntax.Statement) error {
 }
 
 func (s *server) Apply(in wire.Input) (wire.Outcome, error) {
-	w := &work{server: s.clone(), now: in.Now}
-	changed := true
+	return s.change(in.Now, func(w *work) bool {
+		w.apply(in)
+		return true
+	})
+}
+
+func (s *server) Actions() (actions []wire.Action) {
+	for i, text := range s.options() {
+		actions = append(actions, wire.Action{Kind: wire.Choice, Text: text, Do: func(now time.Time, _ time.Duration) (wire.Outcome, error) {
+			return s.change(now, func(w *work) bool {
+				w.decide(i)
+				return true
+			})
+		}})
+	}
+	return actions
+}
+
+func (s *server) ActionsFor(r wire.Request) []wire.Action {
+	return []wire.Action{{Kind: wire.Part, Do: func(now time.Time, _ time.Duration) (wire.Outcome, error) {
+		return s.change(now, func(w *work) bool { return w.part(r) })
+	}}}
+}
+
+// change returns the outcome of some work on a copy of the state. The copy is thrown away if do reports false.
+func (s *server) change(now time.Time, do func(*work) bool) (wire.Outcome, error) {
+	w := &work{server: s.clone(), now: now}
+	changed := false
 	if err := pgerr.Catch(func() {
-		if in.Op == wire.Part {
-			changed = w.part(in.Request)
-		} else {
-			w.apply(in)
-		}
-		if changed {
+		if changed = do(w); changed {
 			w.settle()
 		}
 	}); err != nil {
@@ -138,10 +159,6 @@ func (w *work) apply(in wire.Input) {
 	case in.Op == wire.Elapse:
 		w.overtake(in.Duration)
 		w.elapse(in.Duration)
-	case in.Op == wire.Decide:
-		w.decide(in.Option)
-	case in.Op != wire.Close && in.Op != wire.Kill:
-		panic(pgerr.Refusal("restarts and failovers"))
 	case me == nil:
 	case in.Op == wire.Close && me.request != nil:
 		me.orphan = true
@@ -225,5 +242,3 @@ func (s *server) Sessions() (states []wire.SessionState) {
 	}
 	return states
 }
-
-func (s *server) Lagging() (stalled, behind bool) { return false, false }

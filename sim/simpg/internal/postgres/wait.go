@@ -102,7 +102,7 @@ func (w *work) settle() {
 	}
 }
 
-func (s *server) Options() (options []string) {
+func (s *server) options() (options []string) {
 	if choosing := s.waiting(forChoice); len(choosing) > 0 {
 		whose := process.Name(choosing[0].pid.session().Process) + "'s transaction"
 		return []string{"lets " + whose + " go on", "cannot serialize " + whose}

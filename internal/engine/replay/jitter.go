@@ -1,4 +1,4 @@
-package world
+package replay
 
 import (
 	"cmp"
@@ -12,18 +12,18 @@ import (
 // Jitter finds out whether random values decide more than names: a time, a number in a command, or
 // the path that the code takes. If so it returns four draws, for process.Variant, that span the range of
 // the first such time or number. It replays one history for each kind of thing that a process has done.
-func (w *World) Jitter() (draws []int, err error) {
+func (t *Tree) Jitter() (draws []int, err error) {
 	const candidates = 32
-	for _, id := range w.samples() {
-		low, err := w.differs(id, 4)
-		high, again := w.differs(id, 3)
+	for _, id := range t.samples() {
+		low, err := t.differs(id, 4)
+		high, again := t.differs(id, 3)
 		if err = cmp.Or(err, again); err != nil {
 			return nil, err
 		}
 		if low.measured || high.measured {
-			return w.span(id, candidates)
+			return t.span(id, candidates)
 		}
-		if (low.turned || high.turned) && w.rt.UsesMathRand() {
+		if (low.turned || high.turned) && t.rt.UsesMathRand() {
 			draws = []int{1, 2, 3, 4}
 		}
 	}
@@ -31,7 +31,7 @@ func (w *World) Jitter() (draws []int, err error) {
 }
 
 // samples lists one history for each kind of thing that a process has done.
-func (w *World) samples() (list []nodeID) {
+func (t *Tree) samples() (list []ID) {
 	const most = 60
 	type kind struct {
 		pattern uint32
@@ -39,28 +39,28 @@ func (w *World) samples() (list []nodeID) {
 		woken   bool // a retry sends from the same lines as the first try, and differs only in its wait
 	}
 	seen := map[kind]bool{}
-	for id := nodeID(1); int(id) < len(w.nodes) && len(list) < most; id++ {
-		k := kind{w.nodes[id].pattern, len(w.output(id).Notes), w.nodes[id].kind == process.Wake}
-		if !seen[k] && int(w.nodes[id].process) != w.cfg.Processes {
+	for id := ID(1); int(id) < len(t.nodes) && len(list) < most; id++ {
+		k := kind{t.nodes[id].pattern, len(t.Output(id).Notes), t.nodes[id].Kind == process.Wake}
+		if !seen[k] && !t.isVisitor(&t.nodes[id]) {
 			seen[k], list = true, append(list, id)
 		}
 	}
 	if len(list) == most {
-		list = append(list, slices.DeleteFunc(w.samplesByLine(), func(id nodeID) bool { return slices.Contains(list, id) })...)
+		list = append(list, slices.DeleteFunc(t.samplesByLine(), func(id ID) bool { return slices.Contains(list, id) })...)
 	}
 	// Commands with the time in them are all unlike, and can fill the list before a rival's first sleep.
-	for index := range w.cfg.Processes {
-		at := slices.IndexFunc(w.nodes, func(n node) bool { return n.kind == process.Wake && int(n.process) == index })
-		if at > 0 && !slices.Contains(list, nodeID(at)) {
-			list = append(list, nodeID(at))
+	for index := range t.cfg.Processes {
+		at := slices.IndexFunc(t.nodes, func(n History) bool { return n.Kind == process.Wake && int(n.Process) == index })
+		if at > 0 && !slices.Contains(list, ID(at)) {
+			list = append(list, ID(at))
 		}
 	}
-	return slices.DeleteFunc(list, w.hasTossed)
+	return slices.DeleteFunc(list, t.hasRaced)
 }
 
 // samplesByLine lists one history for each way of getting from one line that sends to the next, and
 // for a wait, also for each line that has failed before it. The size of the code bounds their number.
-func (w *World) samplesByLine() (list []nodeID) {
+func (t *Tree) samplesByLine() (list []ID) {
 	type trail struct{ sent, failed string } // the last lines to have done so
 	type kind struct {
 		from  trail
@@ -68,21 +68,21 @@ func (w *World) samplesByLine() (list []nodeID) {
 		input process.InputKind
 		notes int
 	}
-	trails, seen := make([]trail, len(w.nodes)), map[kind]bool{}
-	for id := nodeID(1); int(id) < len(w.nodes); id++ {
-		n, out := &w.nodes[id], w.output(id)
-		k := kind{from: trails[n.parent], input: n.kind, notes: len(out.Notes)}
+	trails, seen := make([]trail, len(t.nodes)), map[kind]bool{}
+	for id := ID(1); int(id) < len(t.nodes); id++ {
+		n, out := &t.nodes[id], t.Output(id)
+		k := kind{from: trails[n.Parent], input: n.Kind, notes: len(out.Notes)}
 		for _, send := range out.Sends {
 			k.to = cmp.Or(send.Source, k.to)
 		}
 		trails[id] = trail{cmp.Or(k.to, k.from.sent), k.from.failed}
-		if n.kind != process.Wake {
+		if n.Kind != process.Wake {
 			k.from.failed = ""
-			if isAnswer(n.kind) && n.kind != process.Deliver {
+			if isAnswer(n.Kind) && n.Kind != process.Deliver {
 				trails[id].failed = k.from.sent
 			}
 		}
-		if !seen[k] && int(n.process) != w.cfg.Processes {
+		if !seen[k] && !t.isVisitor(n) {
 			seen[k], list = true, append(list, id)
 		}
 	}
@@ -91,19 +91,19 @@ func (w *World) samplesByLine() (list []nodeID) {
 
 // DrawsOnlyShortValues reports whether the code sends random values, and all of them are too short to be
 // names. Two jobs will then sooner or later draw the same, as with an owner from rand.Intn(1000).
-func (w *World) DrawsOnlyShortValues() (short bool, err error) {
-	if w.rt.Opaque() {
+func (t *Tree) DrawsOnlyShortValues() (short bool, err error) {
+	if t.rt.Opaque() {
 		return false, nil
 	}
-	setup := w.cfg.Setup
+	setup := t.cfg.Setup
 	setup.Variant.Draw = 3
-	for _, id := range w.samples() {
-		outputs, err := w.replay(&setup, id, 0)
+	for _, id := range t.samples() {
+		outputs, err := t.replay(&setup, id, 0)
 		if err != nil {
 			return false, err
 		}
-		for i, at := range w.path(id) {
-			want := w.remembered(at)
+		for i, at := range t.path(id) {
+			want := t.remembered(at)
 			if !want.SameShape(&outputs[i]) {
 				break
 			}
@@ -140,15 +140,15 @@ type difference struct {
 	turned   bool // the code took another path
 }
 
-func (w *World) differs(id nodeID, draw int) (difference, error) {
-	setup := w.cfg.Setup
+func (t *Tree) differs(id ID, draw int) (difference, error) {
+	setup := t.cfg.Setup
 	setup.Variant.Draw = draw
-	outputs, err := w.replay(&setup, id, 0)
+	outputs, err := t.replay(&setup, id, 0)
 	if err != nil {
 		return difference{}, err
 	}
-	for i, at := range w.path(id) {
-		want, got := w.remembered(at), outputs[i]
+	for i, at := range t.path(id) {
+		want, got := t.remembered(at), outputs[i]
 		if want.At != got.At {
 			return difference{draw, float64(got.At), true, false}, nil
 		}
@@ -165,10 +165,10 @@ func (w *World) differs(id nodeID, draw int) (difference, error) {
 	return difference{}, nil
 }
 
-func (w *World) span(id nodeID, candidates int) ([]int, error) {
+func (t *Tree) span(id ID, candidates int) ([]int, error) {
 	var all []difference
 	for draw := 1; draw <= candidates; draw++ {
-		d, err := w.differs(id, draw)
+		d, err := t.differs(id, draw)
 		if err != nil {
 			return nil, err
 		}
