@@ -20,6 +20,7 @@ type State struct {
 	Server   wire.Server
 	Service  string // the name of its kind
 	Timer    time.Duration
+	Brief    bool // as any of its sessions is
 	Sessions []Session
 	Offers   []Offer // its own actions
 	kinds    uint8   // a bit for each kind of those
@@ -113,6 +114,7 @@ func (c *Cache) Add(service string, server wire.Server) ID {
 		}
 		for _, open := range server.Sessions() {
 			s.Sessions = append(s.Sessions, Session{c.messages.AddSession(open.Session), open.Waiting})
+			s.Brief = s.Brief || open.Brief
 		}
 		return s
 	})

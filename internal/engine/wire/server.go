@@ -84,6 +84,7 @@ const (
 type SessionState struct {
 	Session Session
 	Waiting bool // its last request has no reply yet
+	Brief   bool // something is kept for it only until time passes, so the server gets Elapse even with no Timer
 }
 
 // Entry is a record, such as a key or a row.

@@ -108,7 +108,7 @@ func (w *World) elapse(s *State, length time.Duration) {
 		switch server := w.server(s, i); {
 		case server.Timer == length:
 			w.disturb(s, servers.Elapse(length), Event{Server: i, Cause: TimedOut})
-		case server.Timer > 0 || server.Has(wire.Recover):
+		case server.Timer > 0 || server.Brief || server.Has(wire.Recover):
 			w.post(s, i, w.change(s, i, servers.Elapse(length)).Replies, nil)
 		}
 	}
