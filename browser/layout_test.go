@@ -52,6 +52,38 @@ func TestWidestTableFitsALaptop(t *testing.T) {
 	}
 }
 
+// brokenWords lists the runs of letters and digits that a line break has cut in two.
+func (b *tab) brokenWords() []string {
+	b.t.Helper()
+	return eval[[]string](b, `(() => {
+		const broken = [], range = document.createRange();
+		const texts = document.createTreeWalker(document.querySelector('.open') ?? verdicts, NodeFilter.SHOW_TEXT);
+		for (let node; (node = texts.nextNode());) {
+			for (const word of node.data.matchAll(/\w+/g)) {
+				range.setStart(node, word.index);
+				range.setEnd(node, word.index + word[0].length);
+				if (new Set([...range.getClientRects()].map((r) => r.top)).size > 1) broken.push(word[0]);
+			}
+		}
+		return broken;
+	})()`)
+}
+
+func TestStoriesOnASmallLaptop(t *testing.T) {
+	b := open(t, "report.html", sample(t), light.at(1024))
+	for _, story := range stories {
+		b.follow(story)
+		b.press(kb.End)
+		b.screenshot(story)
+		if broken := b.brokenWords(); len(broken) > 0 || b.scrollsSideways(".open .view") {
+			t.Errorf("%s is cut off, or breaks these words: %q", story, broken)
+		}
+		if b.text(state+" mark") == "" || !b.inSight(state+" dl") {
+			t.Errorf("the last step of %s shows no code, or its state is out of sight", story)
+		}
+	}
+}
+
 func TestStoryOnAPhone(t *testing.T) {
 	b := open(t, "report.html", sample(t), light.at(phone))
 	b.follow(threeServers)

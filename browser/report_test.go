@@ -26,6 +26,9 @@ func TestReadingAStory(t *testing.T) {
 	b.shows("#verdicts", "(the ledger)", "(a tick)", "(raise the alarm)", "no fault, but the work takes 45s", "a process stalls")
 	b.follow(blindDelete)
 	b.shows(".open h2", "owner-release is violated")
+	if title := eval[string](b, "document.title"); !strings.HasPrefix(title, "owner-release is violated: buggy/lock") {
+		t.Errorf("the tab is named %q", title)
+	}
 	b.shows(state, "SETNX lock:settlement", "the lock is A's", "buggy/lock.go:")
 	b.shows(".open .advice", "What to do")
 
@@ -175,7 +178,7 @@ func TestFoldedStepsOpen(t *testing.T) {
 func TestStoryAlone(t *testing.T) {
 	story := explore(t, must(catalog.Find("buggy/lock"))(t), catalog.SlowWork).Report.Result(model.OwnerRelease).Story
 	var html bytes.Buffer
-	if err := page.WriteStory(&html, story); err != nil {
+	if err := page.WriteStory(&html, story, "locksim replay story.txt"); err != nil {
 		t.Fatal(err)
 	}
 	b := open(t, "story.html", html.Bytes(), light)

@@ -18,7 +18,7 @@ import (
 
 const (
 	patience = 3 * time.Minute // only turns a hang into a failure
-	height   = 844
+	height   = 768
 )
 
 // atExit stops the browser that the tests have started.

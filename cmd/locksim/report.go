@@ -26,6 +26,9 @@ func newReport(t *testing.T) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if len(args) == 0 {
+				table.OverviewFirst(rows)
+			}
 			if _, err := os.Stat(filepath.Dir(file)); err != nil {
 				return usagef("--output is %q: %w", file, err)
 			}

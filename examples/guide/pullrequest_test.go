@@ -46,7 +46,7 @@ func TestPullRequest(t *testing.T) {
 
 	for _, env := range []string{"LOCKSIM_REPLAY=", "LOCKSIM_REPLAY=" + saved[0]} {
 		out := broken.run(t, false, env)
-		if !strings.Contains(out, "the saved schedule") || !strings.Contains(out, "owner-release is violated") || strings.Contains(out, "searched:") {
+		if !strings.Contains(out, "the saved schedule") || !strings.Contains(out, "owner-release is violated") || strings.Contains(out, "the check failed") {
 			t.Errorf("with %s, the saved schedule should fail, with no search:\n%s", env, out)
 		}
 	}
@@ -79,7 +79,7 @@ func build(t *testing.T, dir, release string) checkout {
 var (
 	runLine = regexp.MustCompile(`(?m)^=== RUN.*\n| \([\d.]+s\)$| +$`)
 	// The size of a search changes whenever the engine is tuned.
-	effort = regexp.MustCompile(`, \d+ states.*`)
+	effort = regexp.MustCompile(`, (in )?\d+ states.*`)
 )
 
 // run returns the output of TestLock, less what differs between runs.

@@ -52,6 +52,9 @@ func TestSavedSchedules(t *testing.T) {
 	}
 	output := run("broken", false, "LOCKSIM_SAVE=false")
 	textcheck.Has(t, output, `deletes B's lock +\S*lock_test.go:\d+`, "What to do: ", `LOCKSIM_SAVE=1 go test -run '\^TestSavedSchedules\$'`)
+	if !regexp.MustCompile(`the check failed\s+owner-release is violated`).MatchString(output) || strings.Contains(output, "no-overlap") {
+		t.Errorf("want the story first, and only required properties:\n%s", output)
+	}
 	if written, _ := os.ReadDir(dir); len(written) > 0 {
 		t.Fatalf("a file was written unasked: %v", written)
 	}
@@ -62,7 +65,7 @@ func TestSavedSchedules(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if output = run("broken", false); strings.Contains(output, "searched:") {
+	if output = run("broken", false); strings.Contains(output, "the check failed") {
 		t.Errorf("the saved schedule was not replayed first:\n%s", output)
 	}
 	textcheck.Has(t, output, "saved schedule .* fails", "deletes B's lock")
@@ -73,8 +76,11 @@ func TestSavedSchedules(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	textcheck.Has(t, run("mended", true), "owner-release +proved")
-	textcheck.Has(t, run("rewritten", true), `no longer fits the code at step \d+ \(line \d+\), "A runs WATCH"`, "owner-release +proved")
+	textcheck.Has(t, run("mended", true), "proved: .*owner-release")
+	textcheck.Has(t, run("rewritten", true, "LOCKSIM_REPLAY="+path), `no longer fits the code at step \d+ \(line \d+\), "A runs WATCH"`)
+	if output = run("rewritten", true); strings.Count(output, "you can delete them") != 1 || strings.Count(output, "\n") > 10 {
+		t.Errorf("want a short pass that speaks once of the old schedules:\n%s", output)
+	}
 
 	damaged := strings.Replace(string(saved), "A begins", "A begs", 1)
 	if err := os.WriteFile(filepath.Join(dir, path), []byte(damaged), 0o666); err != nil {

@@ -159,7 +159,7 @@ var hostile = []struct {
 				}
 				return lease, err
 			}, 100*time.Millisecond)}
-	}, []string{`no-deadlock +violated`, `Acquire never returns`, `more like the above`}},
+	}, []string{`no-deadlock is violated`, `Acquire never returns`, `more like the above`}},
 	{"waits for ever for a rival", func(*testing.T) locksim.Scenario {
 		return after(func(ctx context.Context, _ *sim.Process, acquired bool) {
 			if !acquired {
@@ -285,7 +285,7 @@ var hostile = []struct {
 		[]string{`Key is "lock:settlement".*"settlement"`}},
 	{"too few states", func(*testing.T) locksim.Scenario {
 		return locksim.Lock{Acquire: plainLock, Require: model.Unfenced(), Search: locksim.Search{MaxStates: 1000}}
-	}, []string{"not-found: state limit", "AllowNotFound", "500 random schedules"}},
+	}, []string{"not-found: .*state limit", "AllowNotFound", "500 random schedules"}},
 }
 
 // TestHostile gives Check what it cannot judge. It must fail, name the cause, and prove nothing.
@@ -298,7 +298,7 @@ func TestHostile(t *testing.T) {
 			}
 			t.Parallel()
 			output, passed := child.Test{}.Run(t)
-			if passed || regexp.MustCompile(`(?m)^ +\S+ +proved`).MatchString(output) {
+			if passed || regexp.MustCompile(`(?m)^ +proved:`).MatchString(output) {
 				t.Errorf("the check passed, or proved something:\n%s", output)
 			}
 			textcheck.Has(t, output, c.want...)

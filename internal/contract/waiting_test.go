@@ -116,7 +116,7 @@ func TestAFailingCheckStopsEarly(t *testing.T) {
 	if passed {
 		t.Error("the check passed")
 	}
-	textcheck.Has(t, output, `owner-release +violated`, `no-deadlock +not-found`, `not-found: not finished`, `deletes B's lock`)
+	textcheck.Has(t, output, `violated: .*owner-release`, `not-found: .*no-deadlock.*: not finished`, `deletes B's lock`)
 }
 
 func TestANotFoundSaysWhatWasCompleted(t *testing.T) {

@@ -73,6 +73,17 @@ func OverviewRows(o Overrides) (rows []Row, err error) {
 	return rows, nil
 }
 
+// OverviewFirst moves the subjects of the first screen ahead of the others.
+func OverviewFirst(rows []Row) {
+	place := func(r Row) int {
+		if slices.ContainsFunc(comparisons(), func(c comparison) bool { return slices.Contains(c.subjects, r.Subject.Name) }) {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(rows, func(a, b Row) int { return place(a) - place(b) })
+}
+
 // Overview is the first screen, for those of OverviewRows that have been run.
 func Overview(rows []Row, style Style) string {
 	if len(rows) == 0 {

@@ -16,10 +16,14 @@ import (
 	"github.com/locksim/locksim/internal/output/report"
 )
 
+// ScheduleFile is the name under which the page tells its reader to save a schedule.
+const ScheduleFile = "story.txt"
+
 // Row is a line of the verdict table: one subject under one set of faults.
 type Row struct {
 	Subject, About, Faults string
 	Note                   string // on how to read the subject's verdicts; optional
+	Replay                 string // the command that replays a schedule saved as ScheduleFile
 	Report                 *report.Report
 }
 
@@ -30,6 +34,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"text":  render.Printable,
 	"who":   render.Who,
 	"scope": render.Scope,
+	"file":  func() string { return ScheduleFile },
 }).ParseFS(assets, "assets/*.tmpl"))
 
 // asset has the line ends that a browser will see, on which a script's hash depends.
@@ -72,9 +77,10 @@ func Write(w io.Writer, rows []Row) error {
 }
 
 // WriteStory writes a page with one story and no table, for a schedule that was run without a search.
-func WriteStory(w io.Writer, s *report.Story) (err error) {
+// The command is as Row.Replay.
+func WriteStory(w io.Writer, s *report.Story, replay string) (err error) {
 	d := document{Title: s.Headline}
-	if d.Alone, err = newStory(s, "story", &d.Porcupine); err != nil {
+	if d.Alone, err = newStory(s, "story", replay, &d.Porcupine); err != nil {
 		return err
 	}
 	return d.write(w)

@@ -103,7 +103,7 @@ func TestCodeIsQuotedOnlyIfUnchangedSinceTheBuild(t *testing.T) {
 			t.Fatal(err)
 		}
 		var b strings.Builder
-		if err := page.WriteStory(&b, &report.Story{Steps: []report.Step{{Source: c.source, File: c.file}}}); err != nil {
+		if err := page.WriteStory(&b, &report.Story{Steps: []report.Step{{Source: c.source, File: c.file}}}, ""); err != nil {
 			t.Fatal(err)
 		}
 		if got := all(`<mark><i>\d+</i>(.*?)</mark>`, b.String()); !slices.Equal(got, c.want) {

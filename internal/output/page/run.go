@@ -26,14 +26,14 @@ func newRun(row Row, taken anchors, views *porcupine) (*run, error) {
 		if result.Story == nil {
 			continue
 		}
-		s, err := newStory(result.Story, taken.free(id+"."+slug(string(result.Property))), views)
+		s, err := newStory(result.Story, taken.free(id+"."+slug(string(result.Property))), row.Replay, views)
 		if err != nil {
 			return nil, err
 		}
 		r.Violations = append(r.Violations, s)
 	}
 	for i, incident := range row.Report.Incidents {
-		s, err := newStory(incident, taken.free(fmt.Sprint(id, ".incident-", i+1)), views)
+		s, err := newStory(incident, taken.free(fmt.Sprint(id, ".incident-", i+1)), row.Replay, views)
 		if err != nil {
 			return nil, err
 		}

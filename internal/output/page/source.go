@@ -18,10 +18,10 @@ type codeLine struct {
 	Own    bool // the step's
 }
 
-// Code is the lines around the step's source, or nil if they cannot be vouched for.
+// Code is the lines around the quoted step's source, or nil if they cannot be vouched for.
 func (l line) Code() []codeLine {
-	own, err := strconv.Atoi(l.Source[strings.LastIndex(l.Source, ":")+1:])
-	lines := compiled(l.File)
+	own, err := strconv.Atoi(l.Quoted.Source[strings.LastIndex(l.Quoted.Source, ":")+1:])
+	lines := compiled(l.Quoted.File)
 	if err != nil || own < 1 || own > len(lines) {
 		return nil
 	}

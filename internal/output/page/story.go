@@ -13,11 +13,12 @@ type story struct {
 	*report.Story
 	timeline
 	ID        string
-	Porcupine int // the number of its view, from 1; or 0
+	Replay    string // as in a Row
+	Porcupine int    // the number of its view, from 1; or 0
 }
 
-func newStory(s *report.Story, id string, views *porcupine) (shown *story, err error) {
-	shown = &story{Story: s, timeline: newTimeline(s), ID: id}
+func newStory(s *report.Story, id, replay string, views *porcupine) (shown *story, err error) {
+	shown = &story{Story: s, timeline: newTimeline(s), ID: id, Replay: replay}
 	if shown.cast.kind == glossary.Lock && (s.Property == model.LeaseExclusion || s.Property == model.NoLostUpdate) {
 		shown.Porcupine, err = views.add(s)
 	}

@@ -36,6 +36,7 @@ type line struct {
 	Pieces []piece
 	Mark   mark
 	Arrow  *arrow
+	Quoted report.Step // whose code is shown: this one, or an earlier one if a violation has no line of its own
 	cast   cast
 }
 
@@ -117,11 +118,27 @@ func before(steps []report.Step, i int) report.Snapshot {
 // line draws the ith step, below one whose time is given.
 func (t timeline) line(steps []report.Step, i int, above report.Duration) line {
 	s := steps[i]
-	l := line{Step: s, Number: i + 1, Later: s.At != above, Pieces: t.pieces(before(steps, i), s.After), cast: t.cast}
+	l := line{Step: s, Number: i + 1, Later: s.At != above, Pieces: t.pieces(before(steps, i), s.After), Quoted: s, cast: t.cast}
+	if s.Violation != "" {
+		l.Quoted = lastWithCode(steps[:i+1])
+	}
 	if own, ok := t.lane(s.Who); ok {
 		l.Mark, l.Arrow = mark{own.X, shapeOf(s, t.cast.kind)}, t.arrow(own, s)
 	}
 	return l
+}
+
+// lastWithCode prefers a step of whoever takes the last one.
+func lastWithCode(steps []report.Step) report.Step {
+	last := steps[len(steps)-1]
+	for _, anyone := range []bool{false, true} {
+		for _, s := range slices.Backward(steps) {
+			if s.Source != "" && (anyone || s.Who == last.Who && s.Worker == last.Worker) {
+				return s
+			}
+		}
+	}
+	return last
 }
 
 func (t timeline) lane(name string) (lane, bool) {

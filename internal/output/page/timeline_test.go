@@ -35,7 +35,7 @@ func explore(t *testing.T, name, faults string) page.Row {
 func drawn(t *testing.T, s *report.Story) string {
 	t.Helper()
 	var b strings.Builder
-	if err := page.WriteStory(&b, s); err != nil {
+	if err := page.WriteStory(&b, s, ""); err != nil {
 		t.Fatal(err)
 	}
 	return all(`(?s)<table class="timeline"(.*?)</table>`, b.String())[0]

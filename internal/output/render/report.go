@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/locksim/locksim/internal/output/report"
+	"github.com/locksim/locksim/model"
 )
 
 // Summary writes the verdicts, with what they cover and rest on.
@@ -33,20 +34,63 @@ func Summary(r *report.Report) string {
 	return b.String()
 }
 
-// Passed is Summary in a few lines, for a check that has nothing to answer for.
+// Passed says in a few lines what a check has shown. Summary has the full bounds.
 func Passed(r *report.Report) string {
 	var b lines
-	var verdicts []string
-	for _, result := range r.Results {
-		if result.Required {
-			verdicts = append(verdicts, fmt.Sprint(result.Property, " ", result.Verdict))
+	b.addRequired(r)
+	b.add("searched", covered(r))
+	b.addList("not tried", "", r.Coverage.Untried)
+	b.add("warning", r.Warnings...)
+	return b.String()
+}
+
+// Failed is what follows the stories of a check: the verdicts on the required properties, and the warnings.
+func Failed(r *report.Report) string {
+	var b lines
+	b.addRequired(r)
+	b.add("warning", r.Warnings...)
+	return b.String()
+}
+
+// Unproved is for a check that has neither a story nor a proof. It says how far the search came.
+func Unproved(r *report.Report) string {
+	var b lines
+	b.addRequired(r)
+	b.addBounds(r)
+	b.add("warning", r.Warnings...)
+	return b.String()
+}
+
+// addRequired has a line for each verdict, and for not-found one for each reason.
+func (b *lines) addRequired(r *report.Report) {
+	for _, verdict := range []model.Verdict{model.Violated, model.Proved, model.NotFound} {
+		for _, reason := range reasons(r) {
+			var names []string
+			for _, result := range r.Results {
+				if result.Required && result.Verdict == verdict && result.Reason == reason {
+					names = append(names, string(result.Property))
+				}
+			}
+			b.addList(string(verdict), strings.TrimSuffix(": "+reason, ": "), names)
 		}
 	}
-	b.addList("required", "", verdicts)
-	b.add("not-found", reasons(r)...)
-	b.addBounds(r)
-	b.addGaps(r)
-	return b.String()
+}
+
+// covered is Bounds, Faults and Searched in one sentence, without the details.
+func covered(r *report.Report) string {
+	var kinds []string
+	for _, f := range r.Bounds.Faults {
+		kinds = append(kinds, f.Kind)
+	}
+	size := count(r.Bounds.Processes, "process", "processes") + " with no fault"
+	if r.Bounds.Total > 0 {
+		size = fmt.Sprintf("%s with up to %s (%s)", count(r.Bounds.Processes, "process", "processes"),
+			count(r.Bounds.Total, "fault", "faults"), strings.Join(kinds, ", "))
+	}
+	if !r.Coverage.Exhaustive {
+		return "only some schedules of " + size + ": " + Searched(r.Coverage)
+	}
+	return "every order of steps for " + size + ", in " + count(r.Coverage.States, "state", "states")
 }
 
 // Line is a labelled fact about a report.

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// Longer cells push the rest of their own line to the right, and no other line.
-	maxStepWidth   = 48
-	maxResultWidth = 24
+	// A longer cell stays whole, and the cells after it go on the next line, in their own columns.
+	maxStepWidth   = 72
+	maxResultWidth = 32
 	// Of more than this many lines in a row that go round in a loop, only the ends are shown.
 	maxRepeats = 8
 )
@@ -49,21 +49,29 @@ func Steps(steps []report.Step) string {
 	}
 	var b strings.Builder
 	for _, row := range rows {
-		line, edge := "", 0
-		for i, cell := range row {
-			if line += strings.Repeat(" ", max(3, edge+3-utf8.RuneCountInString(line))) + cell; i < len(widths) {
-				edge += 3 + widths[i]
-			}
-			if cell == "" {
-				line = strings.TrimRight(line, " ")
-			}
-		}
-		b.WriteString(line + "\n")
+		b.WriteString(inColumns(row, widths))
 	}
 	if len(told) < len(steps) {
 		b.WriteString("   (of the ticks that went as they should, only the alarm is shown)\n")
 	}
 	return b.String()
+}
+
+func inColumns(row [5]string, widths [4]int) (text string) {
+	const gap = 3
+	line, edge := "", gap
+	for i, cell := range row {
+		if cell != "" {
+			if utf8.RuneCountInString(line)+gap > edge {
+				text, line = text+line+"\n", ""
+			}
+			line += strings.Repeat(" ", edge-utf8.RuneCountInString(line)) + cell
+		}
+		if i < len(widths) {
+			edge += widths[i] + gap
+		}
+	}
+	return text + line + "\n"
 }
 
 // Who names the process or server that takes a step, with its worker if it has several.

@@ -34,11 +34,17 @@ setting
 	}
 }
 
-func TestALongCellMovesOnlyItsOwnLine(t *testing.T) {
-	short, long := report.Step{Who: "A", Text: "GET k", Result: "1"}, strings.Repeat("x", 300)
-	got := render.Steps([]report.Step{short, {Who: "B", Text: long, Result: "OK"}})
-	if !strings.HasPrefix(got, render.Steps([]report.Step{short})) || !strings.HasSuffix(got, long+"   OK\n") {
-		t.Errorf("got:\n%s", got)
+func TestColumnsLineUpWhateverTheLengthOfACell(t *testing.T) {
+	long := strings.Repeat("x", 300)
+	got := render.Steps([]report.Step{{Who: "A", Text: long, Result: "OK", Source: "a.go:1"}, {Who: "B", Text: "GET k", Result: long, Source: "b.go:2"}})
+	want := `   time   who   step    result
+   0s     A     ` + long + `
+                        OK       a.go:1
+   0s     B     GET k   ` + long + `
+                                 b.go:2
+`
+	if got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }
 

@@ -20,13 +20,13 @@ func saveReport(t *testing.T, r *report.Report) {
 	t.Helper()
 	faults, _, _ := strings.Cut(render.Faults(r.Bounds), ";")
 	savePage(t, func(w io.Writer) error {
-		return page.Write(w, []page.Row{{Subject: r.Subject, Faults: faults, Report: r}})
+		return page.Write(w, []page.Row{{Subject: r.Subject, Faults: faults, Replay: rerun(t, page.ScheduleFile), Report: r}})
 	})
 }
 
 func saveStory(t *testing.T, s *report.Story) {
 	t.Helper()
-	savePage(t, func(w io.Writer) error { return page.WriteStory(w, s) })
+	savePage(t, func(w io.Writer) error { return page.WriteStory(w, s, rerun(t, page.ScheduleFile)) })
 }
 
 // savePage does nothing without go test -artifacts, since ArtifactDir is then deleted with the test.

@@ -64,6 +64,9 @@ func TestEachFailedCheckLeavesAPage(t *testing.T) {
 	if len(pages) != 2 || !strings.Contains(pages["locksim.html"], blindDelete) {
 		t.Fatalf("got %d pages, want two, the first with buggy/lock's story:\n%s", len(pages), output)
 	}
+	if !strings.Contains(pages["locksim.html"], "LOCKSIM_REPLAY=&#39;story.txt&#39; go test -run") {
+		t.Error("the page does not say how to replay a schedule")
+	}
 	if second := pages["locksim-2.html"]; strings.Contains(second, blindDelete) || !strings.Contains(second, "no-lost-update is violated") {
 		t.Error("the second page is not buggy/lock-scripted's")
 	}

@@ -55,7 +55,7 @@ func hashedName(title, contents string) string {
 func ReplaySaved(t *testing.T, session *reporter.Session, only string) bool {
 	t.Helper()
 	if only != "" {
-		if replayFile(t, session, only, true) {
+		if replayFile(t, session, only, true) != failed {
 			t.Skipf("locksim: only %s was run, because %s is set, so nothing is proved", only, ReplayVariable)
 		}
 		return false
@@ -64,12 +64,20 @@ func ReplaySaved(t *testing.T, session *reporter.Session, only string) bool {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		t.Fatal("locksim:", err)
 	}
-	passed := true
+	passed, stale := true, []string{}
 	for _, entry := range entries {
 		// Directories belong to subtests, and dot files to editors and version control.
 		if !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
-			passed = replayFile(t, session, filepath.Join(directory(t), entry.Name()), false) && passed
+			switch replayFile(t, session, filepath.Join(directory(t), entry.Name()), false) {
+			case failed:
+				passed = false
+			case noLongerFits:
+				stale = append(stale, render.Printable(entry.Name()))
+			}
 		}
+	}
+	if len(stale) > 0 {
+		t.Logf("locksim: the code no longer takes the steps of these schedules in %s, so you can delete them: %s", directory(t), strings.Join(stale, ", "))
 	}
 	return passed
 }
@@ -80,15 +88,25 @@ func namedAsSchedule(path string) bool {
 	return strings.HasSuffix(name, ".txt") && !strings.HasPrefix(name, "readme")
 }
 
-func replayFile(t *testing.T, session *reporter.Session, path string, aloud bool) (passed bool) {
+// outcome is that of replaying one file.
+type outcome int
+
+const (
+	harmless outcome = iota
+	noLongerFits
+	failed
+)
+
+// replayFile reports a failure to the test. If aloud, it tells of the other outcomes too.
+func replayFile(t *testing.T, session *reporter.Session, path string, aloud bool) outcome {
 	t.Helper()
 	saved, err := schedule.Load(path)
 	if errors.Is(err, schedule.ErrNoSchedule) && !aloud && !namedAsSchedule(path) {
-		return true
+		return harmless
 	}
 	if err != nil {
 		t.Error("locksim:", err)
-		return false
+		return failed
 	}
 	position, err := session.Replay(saved)
 	var misfit *reporter.MisfitError
@@ -97,16 +115,19 @@ func replayFile(t *testing.T, session *reporter.Session, path string, aloud bool
 	case position != nil && position.Fails:
 		t.Errorf("locksim: the saved schedule %s fails\n\n%s\nRerun it alone: %s", path, render.Story(position.Violation), rerun(t, path))
 		saveStory(t, position.Violation)
-		return false
+		return failed
 	case errors.As(err, &misfit), errors.As(err, &divergence):
-		t.Logf("locksim: %s: %s", path, render.PrintableLines(err.Error()))
+		if aloud {
+			t.Logf("locksim: %s: %s", path, render.PrintableLines(err.Error()))
+		}
+		return noLongerFits
 	case err != nil:
 		t.Errorf("locksim: %s: %s", path, render.PrintableLines(err.Error()))
-		return false
+		return failed
 	case aloud:
 		t.Logf("locksim: %s violates nothing that is required\n\n%s", path, render.Steps(position.Story.Steps))
 	}
-	return true
+	return harmless
 }
 
 // howToReplay saves the schedules if asked to, and gives the commands for what comes next.

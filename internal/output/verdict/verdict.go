@@ -34,11 +34,11 @@ func Judge(t *testing.T, r *report.Report, allowNotFound bool) {
 	}
 	switch {
 	case len(stories) > 0:
-		t.Errorf("locksim: the check failed\n%s%s\n%s", render.Summary(r), &b, howToReplay(t, stories))
+		t.Errorf("locksim: the check failed\n%s\n%s\n%s", &b, render.Failed(r), howToReplay(t, stories))
 		saveReport(t, r)
 	case unproved && !allowNotFound:
 		t.Errorf("locksim: no violation was found, but that is not a proof\n%s\n"+
-			"What to do: remove the cause given as not-found, or set Search.AllowNotFound to accept it.", render.Summary(r))
+			"What to do: remove the cause given as not-found, or set Search.AllowNotFound to accept it.", render.Unproved(r))
 		saveReport(t, r)
 	default:
 		t.Logf("locksim: the check passed\n%s", render.Passed(r))

@@ -6,6 +6,7 @@ let panel = null;
 let opener = null;
 
 const verdicts = document.getElementById('verdicts');
+const reportTitle = document.title;
 
 // On a narrow screen the state stands in the timeline, under its step.
 const inset = document.createElement('tr');
@@ -68,10 +69,18 @@ function tell(section, text) {
   if (notice) notice.textContent = text;
 }
 
+// A story's title is as in "owner-release is violated: buggy/lock, 2 processes, 1 pause".
+function titleOf(section) {
+  const heading = section.querySelector('h2').textContent;
+  const setting = section.querySelector('.setting')?.textContent;
+  return setting ? `${heading.split(':')[0]}: ${setting}` : heading;
+}
+
 function route() {
   const [id, step] = location.hash.slice(1).split('/');
   panel?.classList.remove('open');
   panel = document.getElementById(id)?.closest('.panel') ?? document.querySelector('.panel:only-child');
+  document.title = panel ? titleOf(panel) : reportTitle;
   verdicts?.toggleAttribute('inert', panel !== null);
   if (panel) {
     enter(step);
