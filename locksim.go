@@ -1,17 +1,15 @@
 // Package locksim checks distributed locks and elections, written as ordinary Go, against every
 // schedule of a simulated world within stated bounds.
 //
-// A check borrows process-wide settings (the sources of randomness and the DNS resolver), so checks
-// in parallel tests take turns.
+// A check borrows settings of the whole program, such as its number of cores and its sources of
+// randomness, so checks in parallel tests take turns.
 package locksim
 
 import (
-	"context"
-	"errors"
 	"os"
 	"testing"
-	"time"
 
+	"github.com/locksim/locksim/internal/engine/host"
 	"github.com/locksim/locksim/internal/output/render"
 	"github.com/locksim/locksim/internal/output/report"
 	"github.com/locksim/locksim/internal/output/reporter"
@@ -61,14 +59,8 @@ func open(t *testing.T, s Scenario, options reporter.Options) *reporter.Session 
 
 func explore(t *testing.T, session *reporter.Session) *report.Report {
 	t.Helper()
-	ctx := context.Background()
-	if deadline, ok := t.Deadline(); ok {
-		// What is left is for confirming the stories, and for the tests that follow to say the same.
-		margin := min(10*time.Second, max(time.Until(deadline)/5, 300*time.Millisecond))
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadlineCause(ctx, deadline.Add(-margin), errors.New("go test -timeout was about to strike"))
-		defer cancel()
-	}
+	ctx, cancel := host.WithTestTimeout(t)
+	defer cancel()
 	r, err := session.Explore(ctx)
 	if err != nil {
 		t.Fatal("locksim:", render.PrintableLines(err.Error()))

@@ -58,15 +58,9 @@ func (p *Process) SQL() *sql.DB {
 func (p *Process) Dial(_ context.Context, _, addr string) (net.Conn, error) {
 	for server, service := range slices.Backward(p.inner().Services()) { // Redis, which is least choosy, comes first
 		if dialable, ok := service.(process.Dialable); ok {
-			conn := dialable.Dial(p.inner(), server, addr)
-			if conn == nil {
-				continue
+			if conn, err := p.inner().Dial(dialable, server, addr); conn != nil || err != nil {
+				return conn, err
 			}
-			if err := p.inner().Connecting(server); err != nil {
-				_ = conn.Close() // it has sent nothing
-				return nil, err
-			}
-			return conn, nil
 		}
 	}
 	return nil, fmt.Errorf("no simulated server has the address %q", addr)

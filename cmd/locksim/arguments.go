@@ -20,6 +20,9 @@ var singleDash = regexp.MustCompile(`^-([A-Za-z][A-Za-z-]+(=|$)|test\.)`)
 
 // doubleDashes lets long flags be written as Go's own tools write them: -json for --json.
 func doubleDashes(args []string) []string {
+	if len(args) > 0 && strings.EqualFold(args[0], testCommand) { // those are for go test
+		return args
+	}
 	args = slices.Clone(args)
 	for i := 0; i < len(args) && args[i] != "--"; i++ {
 		if singleDash.MatchString(args[i]) {

@@ -11,8 +11,6 @@ import (
 	"os/signal"
 	"testing"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/locksim/locksim/internal/cli/table"
 	"github.com/locksim/locksim/internal/output/render"
 )
@@ -30,8 +28,6 @@ type usageError struct{ error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func main() {
-	// The clients complain of every simulated fault.
-	redis.SetLogger(silent{})
 	// synctest needs a real *testing.T. Package testing gets no arguments to parse, and the program
 	// exits from inside its one test, before there is an outcome to print.
 	testing.Init()
@@ -45,6 +41,9 @@ func run(t *testing.T) int {
 	root := newRoot(t)
 	root.SetArgs(doubleDashes(os.Args[1:]))
 	err := root.ExecuteContext(ctx)
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "locksim:", render.PrintableLines(err.Error()))
 	}
@@ -71,7 +70,3 @@ func interruptible() context.Context {
 	}()
 	return ctx
 }
-
-type silent struct{}
-
-func (silent) Printf(context.Context, string, ...any) {}

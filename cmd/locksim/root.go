@@ -53,7 +53,7 @@ Exit codes: 0 done, whatever the verdicts; 1 cannot run; 2 wrong usage; 130 inte
 	root.Flags().BoolVar(&asJSON, "json", false, "print the table as a JSON array")
 	c.addScenarioFlags(root)
 	c.addSearchFlags(root)
-	root.AddCommand(newExplain(t), newPlay(t), newReplay(t), newReport(t), newList(), newVersion(), newHelper(t))
+	root.AddCommand(newExplain(t), newPlay(t), newReplay(t), newReport(t), newTest(), newEnv(), newList(), newVersion(), newHelper(t))
 
 	cobra.EnableCaseInsensitive, cobra.EnableCommandSorting = true, false
 	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {

@@ -50,7 +50,7 @@ func TestAHangLeavesTheNextCheckUnharmed(t *testing.T) {
 	if !child.Inside() {
 		t.Parallel()
 		output, _ := child.Test{}.Run(t)
-		textcheck.Has(t, output, `mutex at abort_test\.go`, `-tags\s+locksim\s+-ldflags=-checklinkname=0`,
+		textcheck.Has(t, output, `mutex at abort_test\.go`, `locksim\s+test`,
 			`FAIL: \S+/watchdog`, `PASS: \S+/next`, `FAIL: \S+/shared_mutex`, `PASS: \S+/mutex_is_free`)
 		return
 	}

@@ -64,10 +64,14 @@ func (d *database) Start(now time.Time) (wire.Server, error) {
 }
 
 func (d *database) Dial(p *process.Process, server int, addr string) net.Conn {
-	if !strings.HasPrefix(filepath.ToSlash(addr), protocol.Directory) {
+	if !strings.HasPrefix(filepath.ToSlash(addr), protocol.Directory) && !d.Listens(p, server, addr) {
 		return nil
 	}
 	return protocol.Dial(p, server, &d.catalogs)
+}
+
+func (*database) Listens(_ *process.Process, _ int, addr string) bool {
+	return strings.HasSuffix(addr, ":5432")
 }
 
 func (d *database) Open(p *process.Process, server int) *sql.DB {

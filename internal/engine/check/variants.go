@@ -37,6 +37,13 @@ func (e *exploration) vary(cached *world.World) (done bool, err error) {
 	for _, draw := range draws {
 		variants = append(variants, process.Variant{Draw: draw})
 	}
+	orders, err := cached.Tree.Orders()
+	if err != nil {
+		return false, err
+	}
+	for _, order := range orders {
+		variants = append(variants, process.Variant{Order: order})
+	}
 	if short, err := cached.Tree.DrawsOnlyShortValues(); err != nil {
 		return false, err
 	} else if short {

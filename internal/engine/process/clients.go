@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/locksim/locksim/internal/engine/host"
 	"github.com/locksim/locksim/internal/engine/wire"
 )
 
@@ -18,24 +19,18 @@ type Library struct {
 	Loops []string
 	// Connects names the functions by which code asks for a connection, and for nothing else.
 	Connects []string
-	// Reset, if not nil, is called before and after any process runs. It drops the channels and
-	// timers that the library keeps in package-level variables, which must not leave their bubble.
-	Reset func()
 }
 
-var (
-	loops, connects []string
-	resets          []func()
-)
+var loops, connects []string
 
 // Register is for an init function.
 func Register(l Library) {
-	plumbing = append(plumbing, l.Plumbing...)
+	host.AddPlumbing(l.Plumbing...)
 	loops, connects = append(loops, l.Loops...), append(connects, l.Connects...)
-	if l.Reset != nil {
-		resets = append(resets, l.Reset)
-	}
 }
+
+// CalledAt is " at " and the caller's line of the code under test, or "", for a client's errors.
+func CalledAt() string { return host.At(host.CallerSource()) }
 
 // Services lists the kind of each server, by its index.
 func (p *Process) Services() []wire.Service { return p.setup.Services }
@@ -48,7 +43,7 @@ func Server[S wire.Service](p *Process, problem string) (S, int) {
 			return found, i
 		}
 	}
-	p.Fail(fmt.Errorf("%s%s", problem, at(callerSource())))
+	p.Fail(fmt.Errorf("%s%s", problem, CalledAt()))
 	panic(problem)
 }
 
@@ -104,16 +99,42 @@ func (p *Process) closeClients() {
 // Admit is for a client that hears of a call before it touches anything that belongs to its bubble.
 // It ends the check if the calling goroutine is another process's.
 func (p *Process) Admit() error {
-	growStack(0) // for the goroutines that the code starts
-	if err := p.trespass(); err != nil {
+	host.GrowStack() // for the goroutines that the code starts
+	if err := p.checkCaller(); err != nil {
 		return err
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.stopping { // with its context cancelled, a command gets no further than this
-		p.turnAway()
+		p.countRefusal()
 	}
 	return nil
+}
+
+// checkCaller ends the check if the calling goroutine, which is using one of p's clients, is not p's.
+func (p *Process) checkCaller() error {
+	switch {
+	case p.bubble.IsRunning():
+		return nil
+	case p.bubble.Abandoned():
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.countRefusal()
+		return ErrStopped
+	case p.bubble.HasCaller(): // it is p's, but p is not running
+		err := fmt.Errorf("a process waited for a mutex that another process held, and then made a call%s. Real processes share no "+
+			"variables: give each its own mutex, with sim.Local or sim.Bind", CalledAt())
+		p.rt.host.Fail(err)
+		return err
+	}
+	err := fmt.Errorf("a process uses a client of another process%s. Get it from p each time, keep it with "+
+		"sim.Local, or if it has to be in a package-level variable, use sim.Bind", CalledAt())
+	if running, ok := p.rt.host.Running().(guest); ok {
+		running.p.mu.Lock() // with no Signal, which from outside its bubble would be fatal
+		defer running.p.mu.Unlock()
+		running.p.fail(err)
+	}
+	return err
 }
 
 // Explain implements wire.Link's method of that name, for any kind of connection.
@@ -126,7 +147,7 @@ func (p *Process) Explain(err error) error {
 
 func (p *Process) noteFailure(err error) {
 	if p.tracing && !p.stopping {
-		p.out.FailedAt = append(p.out.FailedAt, p.rt.cachedSource(callers()))
+		p.out.FailedAt = append(p.out.FailedAt, p.rt.host.Source(host.Callers()))
 	}
 	if p.setup.Narrate {
 		p.out.Failure = err.Error()

@@ -18,7 +18,7 @@ type Protocol interface {
 	Consume(b []byte, out Outbox) (rest []byte, err error)
 	// Encode appends what the server sends for a reply or a push.
 	Encode(b []byte, r *wire.Reply) []byte
-	// Failed returns the error of a read for wire.ErrRefused or wire.ErrUnanswered. The client must
+	// Failed returns the error of a read for wire.ErrRefused, wire.ErrUnanswered or ErrStopped. The client must
 	// pass it on to its caller, and not try again.
 	Failed(cause error) error
 }
@@ -28,6 +28,26 @@ type Dialable interface {
 	wire.Service
 	// Dial returns a connection to the server with this index, or nil if addr is not its address.
 	Dial(p *Process, server int, addr string) net.Conn
+}
+
+// Listener is a Dialable that, under locksim test, a client reaches by dialing for itself.
+type Listener interface {
+	Dialable
+	// Listens reports whether a host and port, such as "redis:6379", mean the server with this index.
+	Listens(p *Process, server int, addr string) bool
+}
+
+// Dial returns a connection to a server, or nil and no error if addr is not its address.
+func (p *Process) Dial(service Dialable, server int, addr string) (net.Conn, error) {
+	conn := service.Dial(p, server, addr)
+	if conn == nil {
+		return nil, nil
+	}
+	if err := p.Connecting(server); err != nil {
+		_ = conn.Close() // it has sent nothing
+		return nil, err
+	}
+	return conn, nil
 }
 
 // Outbox takes what a Protocol makes of the client's messages.
@@ -81,7 +101,7 @@ type conn struct {
 }
 
 func (c *conn) Write(b []byte) (int, error) {
-	if err := c.p.trespass(); err != nil {
+	if err := c.p.checkCaller(); err != nil {
 		return 0, err
 	}
 	c.p.mu.Lock()
@@ -90,8 +110,8 @@ func (c *conn) Write(b []byte) (int, error) {
 	case c.closed:
 		return 0, net.ErrClosed
 	case c.p.stopping:
-		c.p.turnAway()
-		return 0, errStopped
+		c.p.countRefusal()
+		return 0, ErrStopped
 	case c.failure != nil: // as on a real socket, it is the read that tells
 		return len(b), nil
 	}
@@ -102,7 +122,7 @@ func (c *conn) Write(b []byte) (int, error) {
 	rest, err := c.protocol.Consume(pending, Outbox{c})
 	if err != nil {
 		c.p.failure = err
-		c.p.nudge()
+		c.p.bubble.Signal()
 		return 0, err
 	}
 	c.partial = append([]byte(nil), rest...)
@@ -131,9 +151,9 @@ func (c *conn) Read(b []byte) (int, error) {
 		return 0, net.ErrClosed
 	case errors.Is(err, wire.ErrBroken):
 		return 0, io.EOF
-	case errors.Is(err, errStopped):
-		c.p.turnAway()
-		return 0, err
+	case errors.Is(err, ErrStopped):
+		c.p.countRefusal()
+		return 0, c.protocol.Failed(err)
 	default:
 		err = c.protocol.Failed(err)
 		c.p.noteFailure(err)

@@ -3,7 +3,6 @@ package process
 import (
 	"context"
 	"slices"
-	"testing/synctest"
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/wire"
@@ -12,44 +11,43 @@ import (
 // The functions in this file are the controller's: the one goroutine in the bubble that takes
 // orders from outside. While it waits for one, the bubble's clock stands still.
 
-func (p *Process) serve(l *Live) {
-	p.ctx, p.cancel = context.WithCancel(context.Background())
-	p.timers.heap = ownHeap()
-	p.activity = make(chan struct{}, 1)
+// prepare does what has to be done inside the bubble, before anything else.
+func (p *Process) prepare() {
+	if p.workers != nil {
+		return
+	}
+	p.ctx, p.cancel = context.WithCancel(p.rt.host.Context())
 	p.numbers, p.workers = map[int][]bool{}, make([]worker, max(1, p.setup.Workers))
 	if p.setup.Narrate {
-		p.bubble = currentBubble()
+		p.bubble.Identify()
 	}
-	for inputs := range l.orders {
-		p.swapBindings(false)
-		outputs := make([]Output, 0, len(inputs))
-		var failure error
-		for i := 0; i < len(inputs) && failure == nil; i++ {
-			p.haltIfAbandoned()
-			p.rt.progress.Add(1)
-			p.rt.seedMathRand(p, &inputs[i])
-			p.trace(p.setup.Narrate || i == len(inputs)-1)
-			p.apply(&inputs[i])
-			var out Output
-			out, failure = p.collect()
-			p.arm(&inputs[i])
-			// A job that begins seeds again, which hides what was drawn before.
-			out.Undrawn = i == len(inputs)-1 && inputs[i].Kind != Begin && inputs[i].Kind != BeginLate && p.rt.mathRand.untouched()
-			outputs = append(outputs, out)
-		}
-		p.swapBindings(true)
-		l.results <- result{outputs, failure}
-	}
+}
+
+// serve returns an output for each input, up to one that ends the check.
+func (p *Process) serve(inputs []Input) (outputs []Output, failure error) {
+	p.prepare()
 	p.swapBindings(false)
-	p.stop()
-	p.swapBindings(true)
+	defer p.swapBindings(true)
+	outputs = make([]Output, len(inputs))
+	for i := range inputs {
+		in, last := &inputs[i], i == len(inputs)-1
+		p.seedMathRand(in)
+		p.expect(in, p.setup.Narrate || last)
+		p.apply(in)
+		if outputs[i], failure = p.collect(); failure != nil {
+			return outputs[:i+1], failure
+		}
+		p.arm(in)
+		outputs[i].Undrawn = p.noteDraws(in, last)
+	}
+	return outputs, nil
 }
 
 // swapBindings undoes them in the opposite order, in case a variable was bound twice.
 func (p *Process) swapBindings(undo bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.bound != undo || !undo && p.abandoned.Load() {
+	if p.bound != undo || !undo && p.bubble.Abandoned() {
 		return
 	}
 	p.bound = !undo
@@ -80,13 +78,13 @@ func (p *Process) identity() int {
 
 func (p *Process) apply(in *Input) {
 	if in.Kind == Wake {
-		p.runUntil(p.clock(in.Until), true)
+		p.bubble.RunUntil(p.clock(in.Until), true)
 		// Timers that are due at this instant but for the nanoseconds that replies took fire now too.
 		// With none, a process that has idled until Until stays there: it may be given its next round,
 		// and must then read the same time as a replay, which does not idle first.
-		limit := p.clock(p.now() + p.drift)
-		if _, due := p.timers.next(limit.UnixNano()); due > 0 || p.now() < in.Until || p.timers.heap == nil {
-			p.runUntil(limit, false)
+		limit := p.clock(p.now() + p.ahead)
+		if p.bubble.MayFireBy(limit) || p.now() < in.Until {
+			p.bubble.RunUntil(limit, false)
 		}
 		return
 	}
@@ -99,7 +97,7 @@ func (p *Process) apply(in *Input) {
 			target = soonest
 		}
 	}
-	p.runUntil(target, false)
+	p.bubble.RunUntil(target, false)
 	switch in.Kind {
 	case Begin, BeginLate:
 		p.begin(in)
@@ -107,8 +105,10 @@ func (p *Process) apply(in *Input) {
 		p.cancelJob(in.Job)
 	case Deliver, Silence, Refuse, Unanswered:
 		p.hear(in)
+	case Drift:
+		p.bubble.WakeEarly(DriftLength)
 	case Stall:
-		p.stall(p.clock(in.Until + p.drift))
+		p.stall(p.clock(in.Until + p.ahead))
 	}
 	p.settle()
 }
@@ -125,10 +125,10 @@ func (p *Process) takesTime(in *Input) bool {
 	return false
 }
 
-func (p *Process) trace(on bool) {
+func (p *Process) expect(in *Input, tracing bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.tracing = on
+	p.cases, p.tracing = in.Cases, tracing
 }
 
 func (p *Process) hear(in *Input) {
@@ -162,9 +162,9 @@ func (p *Process) stall(until time.Time) {
 	}
 	p.mu.Unlock()
 	if p.setup.Variant.Frozen {
-		p.freezeUntil(until)
+		p.bubble.FreezeUntil(until)
 	}
-	p.runUntil(until, false)
+	p.bubble.RunUntil(until, false)
 	p.mu.Lock()
 	p.resume = time.Time{}
 	p.mu.Unlock()
@@ -173,12 +173,7 @@ func (p *Process) stall(until time.Time) {
 // settle waits until every goroutine is blocked, and reports whether there is output.
 func (p *Process) settle() bool {
 	for {
-		synctest.Wait()
-		p.haltIfAbandoned()
-		select {
-		case <-p.activity:
-		default:
-		}
+		p.bubble.Wait()
 		p.mu.Lock()
 		settlers := p.settlers
 		p.settlers = nil
@@ -186,7 +181,6 @@ func (p *Process) settle() bool {
 			slices.ContainsFunc(p.ends, func(e *endpoint) bool { return len(e.unsent) > 0 })
 		p.mu.Unlock()
 		if len(settlers) == 0 {
-			p.timers.look()
 			return output
 		}
 		for _, settled := range settlers {
@@ -203,9 +197,10 @@ func (p *Process) collect() (Output, error) {
 	slices.SortStableFunc(out.Notes, func(a, b Note) int { return a.Job%len(p.workers) - b.Job%len(p.workers) }) // whichever worker ran first
 	p.out = Output{}
 	out.At = p.now()
-	if drift := time.Since(p.clock(out.At)); drift < Resolution/10 { // more is a timer's doing
-		p.drift = max(p.drift, drift)
+	if ahead := time.Since(p.clock(out.At)); ahead < Resolution/10 { // more is a timer's doing
+		p.ahead = max(p.ahead, ahead)
 	}
-	out.Remembers, out.Dormant = p.remembers, p.timers.none()
+	out.Remembers, out.Dormant = p.remembers, p.bubble.Dormant()
+	out.CanDrift = p.bubble.CanWakeEarly(DriftLength)
 	return out, p.failure
 }

@@ -7,14 +7,15 @@ import (
 	"slices"
 	"time"
 
+	"github.com/locksim/locksim/internal/engine/host"
 	"github.com/locksim/locksim/internal/engine/wire"
 )
 
 // DefaultTimeout is how long a caller with no deadline of its own waits for a reply that was lost.
 const DefaultTimeout = 5 * time.Second
 
-// errStopped is what every call gets once the process is being taken down. No client retries it.
-var errStopped = errors.New("the simulated process has stopped")
+// ErrStopped is what every call gets once the process is being taken down. No client retries it.
+var ErrStopped = errors.New("the simulated process has stopped")
 
 // How often a stopping process is turned away before its callers are ended by force. A client's own goroutine
 // may hold a mutex that the others need, and ends when the client is closed, so it gets far longer.
@@ -57,13 +58,13 @@ func (p *Process) connect(server int, timeout time.Duration) *endpoint {
 func (e *endpoint) send(s Send) {
 	s.Server, s.worker = e.server, e.p.workerIndex()
 	if e.p.tracing && !s.Close {
-		s.callers = callers()
+		s.callers = host.Callers()
 	}
 	if s.Close {
 		e.p.commitPreludes()
 	}
 	e.unsent = append(e.unsent, s)
-	e.p.nudge()
+	e.p.bubble.Signal()
 }
 
 func (e *endpoint) signal() {
@@ -89,13 +90,13 @@ func (e *endpoint) close() {
 func (e *endpoint) listening() bool { return e.named && !e.closed && !e.silent && e.failure == nil }
 
 // setDeadline does not count the part of a stall that is still to come. The deadline strikes a
-// nanosecond late, so that it does not tie with a context's of the same length.
+// nanosecond late, so that it does not tie with a context's of the same length. One that has passed is how a
+// client interrupts a read. That works in a stall too, or database/sql would wait for the read on a mutex.
 func (e *endpoint) setDeadline(t time.Time) {
-	if t.After(time.Now()) && !e.p.setup.ExactDeadlines {
-		t = t.Add(time.Nanosecond)
-	}
-	if !t.IsZero() && !e.p.resume.IsZero() {
-		t = t.Add(time.Until(e.p.resume))
+	if t.After(time.Now()) {
+		if t = t.Add(time.Nanosecond); !e.p.resume.IsZero() {
+			t = t.Add(time.Until(e.p.resume))
+		}
 	}
 	e.deadline = t
 }
@@ -109,7 +110,7 @@ func (e *endpoint) await(ready func() bool, done <-chan struct{}) error {
 		}
 		switch {
 		case e.p.stopping:
-			return errStopped
+			return ErrStopped
 		case e.closed:
 			return wire.ErrBroken
 		case e.failure != nil:
@@ -152,13 +153,13 @@ func restart(timer *time.Timer, d time.Duration) *time.Timer {
 	return timer
 }
 
-// turnAway counts a call made by a stopping process. Code that retries for ever would outlive the
+// countRefusal counts a call made by a stopping process. Code that retries for ever would outlive the
 // check, so in the end its goroutine is made to exit. The caller defers its unlocking.
-func (p *Process) turnAway() {
+func (p *Process) countRefusal() {
 	if p.refusals++; p.refusals <= maxRefusals { // too few to be worth a look at who calls
 		return
 	}
-	if p.rt.current.Load() != p || p.rt.cachedSource(callers()) != "" {
+	if !p.bubble.IsRunning() || p.rt.host.Source(host.Callers()) != "" {
 		p.ownRefusals++
 	}
 	if p.ownRefusals > maxRefusals || p.refusals > maxClientRefusals {
@@ -179,6 +180,7 @@ func (e *endpoint) deliver(r *wire.Reply) {
 	if e.inFlight == 0 && !r.Push && !r.Reset { // in a replay that has left its history, as the world is about to find
 		return
 	}
+	e.p.heardMachineName = e.p.heardMachineName || len(e.p.rt.machine.sender) > 0 && e.p.rt.machine.isAmong(r.Values)
 	if r.Reset {
 		if e.failure = wire.ErrBroken; len(r.Values) > 0 {
 			e.receive(e.p.unalias(r))
@@ -208,6 +210,7 @@ func (p *Process) collectSends() {
 			senders = append(senders, e)
 			for _, s := range e.unsent {
 				p.alias(s.Request.Commands)
+				p.noteMachineNames(s.Request.Commands)
 			}
 		}
 	}
@@ -235,6 +238,17 @@ func (p *Process) collectSends() {
 	slices.SortFunc(p.out.Listening, func(a, b Address) int {
 		return cmp.Or(cmp.Compare(a.Server, b.Server), a.Session.Compare(b.Session))
 	})
+}
+
+// sendSource is the line behind a send, if its callers were noted.
+func (p *Process) sendSource(s Send) string {
+	switch {
+	case s.callers == nil:
+		return ""
+	case p.setup.Narrate && s.Server != Outside:
+		return p.bubble.SourceFor(s.callers, "process.(*Process).Guard")
+	}
+	return p.rt.host.Source(s.callers)
 }
 
 func compareSenders(a, b *endpoint) int {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/locksim/locksim/internal/engine/host"
 	"github.com/locksim/locksim/internal/engine/wire"
 )
 
@@ -20,7 +21,10 @@ const Resolution = 100 * time.Microsecond
 const Outside = -1
 
 // MaxWorkers is the most jobs that one process can run at a time.
-const MaxWorkers = 8
+const MaxWorkers = host.Labels
+
+// DriftLength is how much too soon a Drift makes a sleep end.
+const DriftLength = time.Millisecond
 
 // Setup is what all the processes of a world have in common.
 type Setup struct {
@@ -42,7 +46,7 @@ type Setup struct {
 
 // Variant is one way of settling what is down to chance in production. The zero value is the first.
 type Variant struct {
-	Draw    int           // if not 0, other random values; the first from math/rand is low, high or between by Draw%4
+	Draw    int           // if not 0, other random values; the first from math/rand is low, high or between by Draw%4, or see Extreme
 	Clock   time.Duration // added to the epoch
 	Reverse bool          // timers of one process that fall due together fire in the opposite order
 	Mirror  bool          // the first two processes, and the first two workers, trade their random values and their nanoseconds
@@ -50,6 +54,7 @@ type Variant struct {
 	Tosses  bool          // where a select may take either of two cases, the world picks one
 	Busy    uint8         // a bit for each such select of a history, first to last: set for the case that sends more
 	Lasts   time.Duration // if not 0, there is one schedule, with no fault, and it goes on for this long
+	Order   int           // under locksim test: another order of maps, and of goroutines that wake together
 	Alike   bool          // all jobs, but for a visitor's, draw the same random values
 }
 
@@ -77,6 +82,7 @@ const (
 	Unanswered                  // the same with wire.ErrUnanswered
 	Stall                       // run on until Until, with sockets that do not time out
 	Wake                        // run on until Until, or only until there is some output
+	Drift                       // the next sleep until a time on the wall clock ends DriftLength before that time
 	Spoil                       // if the next input leads to the Prelude that Argument names, with Server, that call fails
 )
 
@@ -88,24 +94,27 @@ type Input struct {
 	Argument  int64
 	Server    int
 	Reply     *wire.Reply
-	Undrawn   bool // as in the Output that it gave before, which saves seeding math/rand
+	Cases     []uint8 // if not nil, the case that each select in Output.ReadyCases takes; the first, where the list has ended
+	Undrawn   bool    // as in the Output that it gave before, which saves seeding math/rand
 }
 
 // Output is all that can be seen of what a process did with an Input.
 type Output struct {
-	At        time.Duration
-	Sends     []Send
-	Notes     []Note
-	Listening []Address // the sessions on which a reply would still be heard
-	Ended     uint8     // a bit for each worker whose job returned
-	Panic     string    // the code panicked, with this message
-	Remembers bool      // the process keeps values from one round to the next
-	Dormant   bool      // it has no timer, so a Wake would be silent however long; false if that is not known
-	Undrawn   bool      // it took nothing from math/rand; false if that is not known
-	FailedAt  []string  // the lines at which a call failed; known as Send.Source is
-	Preludes  []Passed  // known as Send.Source is
-	Spoiled   bool      // one of those failed
-	Failure   string    // for stories: the error that a call which failed for good returned
+	At         time.Duration
+	Sends      []Send
+	Notes      []Note
+	Listening  []Address // the sessions on which a reply would still be heard
+	Ended      uint8     // a bit for each worker whose job returned
+	Panic      string    // the code panicked, with this message
+	Remembers  bool      // the process keeps values from one round to the next
+	Dormant    bool      // it has no timer, so a Wake would be silent however long; false if that is not known
+	ReadyCases []uint8   // under locksim test: for each select of the code under test that had several ready cases, how many
+	CanDrift   bool      // it sleeps until a time on the wall clock, so a Drift would change something
+	Undrawn    bool      // it took nothing from math/rand; false if that is not known
+	FailedAt   []string  // the lines at which a call failed; known as Send.Source is
+	Preludes   []Passed  // known as Send.Source is
+	Spoiled    bool      // one of those failed
+	Failure    string    // for stories: the error that a call which failed for good returned
 }
 
 // Address is a session at a server.
@@ -124,7 +133,7 @@ type Send struct {
 	Source   string // the line of the code under test; known only for the last input of a call of Do
 
 	worker  int
-	callers []uintptr
+	callers host.Stack
 }
 
 // Note is something that a job says to the scenario, which alone knows what it means.

@@ -40,13 +40,13 @@ func (l *link) Send(cmd wire.Command) error {
 }
 
 func (l *link) put(s Send) error {
-	if err := l.p.trespass(); err != nil {
+	if err := l.p.checkCaller(); err != nil {
 		return err
 	}
 	l.p.mu.Lock()
 	defer l.p.mu.Unlock()
 	if l.p.stopping {
-		l.p.turnAway()
+		l.p.countRefusal()
 	}
 	if l.p.stopping || l.closed || l.failure != nil {
 		return wire.ErrBroken
@@ -76,7 +76,7 @@ func (l *link) take(done <-chan struct{}) (wire.Value, error) {
 }
 
 func (l *link) fail(ctx context.Context, err error) error {
-	if l.p.rt.current.Load() == l.p {
+	if l.p.bubble.IsRunning() {
 		if errors.Is(err, errCancelled) {
 			l.takeBack()
 		}
@@ -85,7 +85,7 @@ func (l *link) fail(ctx context.Context, err error) error {
 	switch {
 	case errors.Is(err, errCancelled):
 		return ctx.Err()
-	case errors.Is(err, errStopped):
+	case errors.Is(err, ErrStopped):
 		return wire.ErrBroken
 	}
 	return err

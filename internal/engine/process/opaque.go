@@ -95,7 +95,7 @@ func (rt *Runtime) LearnNames(a, b *Output) bool {
 		}
 	}
 	changed := rt.opaque.widen(found)
-	errand.noteNames(rt, names)
+	child.noteNames(rt, names)
 	return changed
 }
 
@@ -174,7 +174,7 @@ func (m margins) middle(word string) string {
 
 // alias rewrites the commands in place.
 func (p *Process) alias(commands []wire.Command) {
-	errand.noteSent(commands)
+	child.noteSent(commands)
 	o := &p.rt.opaque
 	if len(o.slots) == 0 {
 		return
@@ -218,7 +218,7 @@ func (p *Process) adopt(name string, s slot) {
 	}
 	if kind := (origin{ordinal: min(from.ordinal, maxTestedOrdinal), slot: s}); standIn != name && !o.varying[kind] {
 		o.varying[kind] = true
-		errand.noteNames(p.rt, []string{name, standIn})
+		child.noteNames(p.rt, []string{name, standIn})
 	}
 	p.aliases = append(p.aliases, alias{name, standIn, p.job})
 }

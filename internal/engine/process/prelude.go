@@ -3,9 +3,10 @@ package process
 import (
 	"net"
 	"os"
-	"slices"
 	"syscall"
 	"time"
+
+	"github.com/locksim/locksim/internal/engine/host"
 )
 
 // Prelude is a call that can fail on a real server, but is no step here, because it changes nothing that
@@ -46,10 +47,10 @@ func (p *Process) Fails(server int, call Prelude) bool {
 	case p.stopping:
 	case p.spoil != nil && p.spoil.Same(passed):
 		p.spoil, p.out.Spoiled = nil, true
-		p.nudge()
+		p.bubble.Signal()
 		return true
 	case p.tracing:
-		passed.Source, passed.At = p.rt.cachedSource(callers()), p.now()
+		passed.Source, passed.At = p.rt.host.Source(host.Callers()), p.now()
 		p.out.Preludes = append(p.out.Preludes, passed)
 	}
 	return false
@@ -67,19 +68,10 @@ func (p *Process) Connecting(server int) error {
 func (p *Process) asksForConnection() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.tracing && p.spoil == nil || p.rt.current.Load() != p {
+	if !p.tracing && p.spoil == nil || !p.bubble.IsRunning() {
 		return false
 	}
-	pcs := callers()
-	asks, known := p.rt.connects[hashOf(pcs)]
-	if !known {
-		frames := framesOf(pcs)
-		for i := 1; i < len(frames) && !asks; i++ {
-			asks = slices.Contains(connects, frames[i-1].function) && !frames[i].isPlumbing()
-		}
-		p.rt.connects[hashOf(pcs)] = asks
-	}
-	return asks
+	return p.rt.host.CalledDirectly(host.Callers(), connects)
 }
 
 // arm is called after every input.

@@ -4,8 +4,9 @@ import (
 	"context"
 	"reflect"
 	"sync"
-	"sync/atomic"
 	"time"
+
+	"github.com/locksim/locksim/internal/engine/host"
 )
 
 // Process is the view from inside the bubble. Its methods are for the code that runs there.
@@ -14,43 +15,39 @@ type Process struct {
 	setup  *Setup
 	index  int
 	offset time.Duration // added to its clock, to see whether that changes what it does
-	bubble string        // as goroutine dumps name it; known only when narrating
+	bubble *host.Bubble
 
-	abandoned atomic.Bool
-	halted    chan struct{} // closed once the controller has noticed that
+	ctx    context.Context
+	cancel context.CancelFunc
+	ahead  time.Duration // the most that replies have put its clock ahead in this round
 
-	ctx      context.Context
-	cancel   context.CancelFunc
-	drift    time.Duration // the most that replies have put its clock ahead in this round
-	alarm    *time.Timer   // the controller's
-	timers   timers        // the controller's
-	activity chan struct{} // nudges the controller when there may be output
-
-	mu          sync.Mutex // never held while blocked
-	public      hasHandle
-	job         int // the last that was begun
-	workers     []worker
-	running     int  // jobs that have not returned
-	tracing     bool // the lines behind sends are wanted
-	out         Output
-	failure     error
-	connected   bool // to a server, ever
-	ends        []*endpoint
-	numbers     map[int][]bool // by server: this round's session numbers that are taken
-	settlers    []chan struct{}
-	resume      time.Time // the end of the stall, if the process is in one
-	stopping    bool
-	refusals    int // calls turned away since stopping
-	ownRefusals int // those of them that came from the code under test
-	clients     map[ownedKey]local
-	closings    []func()
-	locals      map[reflect.Type]local
-	cleanups    []func()
-	bindings    []Binding
-	bound       bool // the bindings are applied
-	aliases     []alias
-	spoil       *Passed // the prelude that is to fail
-	remembers   bool
+	mu               sync.Mutex // never held while blocked
+	public           hasHandle
+	job              int // the last that was begun
+	workers          []worker
+	running          int  // jobs that have not returned
+	tracing          bool // the lines behind sends are wanted
+	out              Output
+	failure          error
+	connected        bool // to a server, ever
+	ends             []*endpoint
+	numbers          map[int][]bool // by server: this round's session numbers that are taken
+	settlers         []chan struct{}
+	resume           time.Time // the end of the stall, if the process is in one
+	stopping         bool
+	refusals         int // calls turned away since stopping
+	ownRefusals      int // those of them that came from the code under test
+	clients          map[ownedKey]local
+	closings         []func()
+	locals           map[reflect.Type]local
+	cleanups         []func()
+	bindings         []Binding
+	bound            bool    // the bindings are applied
+	cases            []uint8 // of the input in hand
+	aliases          []alias
+	spoil            *Passed // the prelude that is to fail
+	heardMachineName bool    // in a reply
+	remembers        bool
 }
 
 // Name returns "A", "B", and so on. A process that asks is no longer interchangeable with the rest.
@@ -66,7 +63,7 @@ func (p *Process) Note(n Note) {
 	n.Job = p.workers[p.workerIndex()].job
 	p.out.Notes = append(p.out.Notes, n)
 	p.commitPreludes()
-	p.nudge()
+	p.bubble.Signal()
 }
 
 // Narrating reports whether anyone will read the text of a Note.
@@ -77,7 +74,7 @@ func (p *Process) Fail(err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.fail(err)
-	p.nudge()
+	p.bubble.Signal()
 }
 
 func (p *Process) fail(err error) {
@@ -96,7 +93,7 @@ func (p *Process) Settle() {
 		return
 	}
 	p.settlers = append(p.settlers, settled)
-	p.nudge()
+	p.bubble.Signal()
 	p.mu.Unlock()
 	<-settled
 }
@@ -139,18 +136,11 @@ type Binding func()
 
 // Bind applies swap now, and again whenever the process stops or starts running.
 func (p *Process) Bind(swap Binding) {
-	if p.abandoned.Load() {
-		<-forEver
+	if p.bubble.Abandoned() {
+		host.Halt()
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.bindings, p.remembers = append(p.bindings, swap), true
 	swap()
-}
-
-func (p *Process) nudge() {
-	select {
-	case p.activity <- struct{}{}:
-	default:
-	}
 }

@@ -5,13 +5,10 @@ import (
 	"crypto/rand"
 	"fmt"
 	mathrand "math/rand"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/locksim/locksim/internal/engine/process"
 )
@@ -20,7 +17,6 @@ func TestRandomValuesAndClocksBelongToAProcessAndAJob(t *testing.T) {
 	rt := open(t)
 	for name, value := range map[string]func() string{
 		"crypto/rand": rand.Text,
-		"uuid":        uuid.NewString,
 		"math/rand":   func() string { return fmt.Sprint(mathrand.Int63()) },
 		"the clock":   func() string { return fmt.Sprint(time.Now().UnixNano()) },
 	} {
@@ -37,19 +33,6 @@ func TestRandomValuesAndClocksBelongToAProcessAndAJob(t *testing.T) {
 		second := transcript(playAs(t, rt, setup, 1, begin))
 		setup.Variant.Mirror = true
 		expect(t, play(t, rt, setup, begin), second)
-	}
-}
-
-func TestWhatWasBorrowedIsGivenBack(t *testing.T) {
-	t.Setenv("GODEBUG", "panicnil=0")
-	reader := rand.Reader
-	t.Run("a check", func(t *testing.T) {
-		if open(t); rand.Reader == reader {
-			t.Error("nothing was borrowed")
-		}
-	})
-	if rand.Reader != reader || os.Getenv("GODEBUG") != "panicnil=0" {
-		t.Errorf("the reader is a %T, and GODEBUG is %q", rand.Reader, os.Getenv("GODEBUG"))
 	}
 }
 

@@ -1,15 +1,11 @@
 package process
 
 import (
-	cryptorand "crypto/rand"
 	"encoding/binary"
-	"io"
-	mathrand "math/rand"
 	"math/rand/v2"
-	"os"
 	"sync/atomic"
 
-	"github.com/google/uuid"
+	"github.com/locksim/locksim/internal/engine/host"
 )
 
 // randomStream is the randomness of one job of one process.
@@ -17,20 +13,28 @@ type randomStream struct {
 	seed, salt   uint64
 	process, job int
 	draw         int
-	bytes        *rand.ChaCha8
+	bytes        *rand.ChaCha8 // for crypto/rand
+	numbers      *rand.Rand    // for math/rand/v2
 	inputs       uint64
 	drawn        bool // from numbers, since the process last heard anything
 
-	numbers *rand.Rand //nolint:unused,nolintlint // for math/rand/v2, under the build tag
+	extreme      *Extreme // nil unless this job has such draws
+	drawsInInput int      // from numbers
+	drawingTurns int      // inputs in which it has drawn, counted only if extreme is set
 }
 
 func (p *Process) newRandomStream(job int) randomStream {
-	draw := p.setup.Variant.Draw
-	if worker := job % len(p.workers); p.setup.Variant.Mirror && len(p.workers) > 1 && worker < 2 {
+	v := p.setup.Variant
+	if worker := job % len(p.workers); v.Mirror && len(p.workers) > 1 && worker < 2 {
 		job += 1 - 2*worker
 	}
-	stream := randomStream{seed: p.setup.Seed + uint64(draw)<<40, salt: p.setup.Salt, process: p.identity(), job: job, draw: draw}
-	if p.setup.Variant.Alike && p.index < p.setup.Processes {
+	stream := randomStream{seed: p.setup.Seed, salt: p.setup.Salt, process: p.identity(), job: job}
+	if extreme, ok := ExtremeOf(v.Draw); !ok {
+		stream.seed, stream.draw = stream.seed+uint64(v.Draw)<<40, v.Draw
+	} else if p.index < p.setup.Processes && extreme.appliesTo(stream.process, job) {
+		stream.extreme = &extreme
+	}
+	if v.Alike && p.index < p.setup.Processes {
 		stream.process, stream.job = 0, 0
 	}
 	return stream
@@ -48,125 +52,84 @@ func (r *randomStream) read(b []byte) (int, error) {
 	return r.bytes.Read(b)
 }
 
-// cryptoReader serves the running process from its own stream, and other tests as before.
-type cryptoReader struct {
-	rt       *Runtime
-	original io.Reader
-}
-
-func (c cryptoReader) Read(b []byte) (int, error) {
-	p := c.rt.drawer()
-	if p == nil {
-		return c.original.Read(b)
+// uint64 gives the first value of a job, and the first after each answer, from the band of the variant.
+func (r *randomStream) uint64() uint64 {
+	if r.numbers == nil {
+		r.numbers = rand.New(rand.NewPCG(r.seed, ^(uint64(r.process)<<56 ^ uint64(r.job)<<32)))
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.workers[p.workerIndex()].random.read(b)
-}
-
-// drawer is the process whose stream serves the calling goroutine, or nil if it is no process's.
-func (rt *Runtime) drawer() *Process {
-	if !InBubble() {
-		return nil
+	if r.drawsInInput++; r.isExtreme() && r.extreme.Place == r.drawsInInput-1 {
+		return r.extreme.uint64()
 	}
-	haltIfStale()
-	return rt.current.Load()
-}
-
-func (rt *Runtime) borrowCryptoRand() (restore func()) {
-	reader := cryptoReader{rt, cryptorand.Reader}
-	cryptorand.Reader = reader
-	uuid.SetRand(reader) // it took its own copy of the reader when it was initialised
-	return func() {
-		cryptorand.Reader = reader.original
-		uuid.SetRand(nil)
+	if !r.banded() || r.drawn {
+		return r.numbers.Uint64()
 	}
+	r.drawn = true
+	// Float64 goes by the low 53 bits of a value, and IntN and N by the high ones.
+	const low = 53
+	within := func(bits int) uint64 {
+		from, to := band(r.draw)
+		first, end := uint64(from*float64(uint64(1)<<bits))+1, uint64(to*float64(uint64(1)<<bits))
+		return first + r.numbers.Uint64N(end-first)
+	}
+	return within(64-low)<<low | within(low)
 }
 
-// mathRand handles the one generator of math/rand, which all processes share. Seeding it for every
-// input is slow, so that starts only once a twin generator shows that someone draws from it, and a
-// replay leaves it out where nothing was drawn the first time.
+// mathRand is what is known of the code's use of the one generator of math/rand. Seeding that for every
+// input is slow, so it starts only once someone has drawn from it, and a replay leaves it out where
+// nothing was drawn the first time.
 type mathRand struct {
 	used   bool
 	usedV2 atomic.Bool
-	twin   *mathrand.Rand
 	banded map[uint64]int64 // seeds whose first value lies in the band of their variant
-	firsts map[int64]int64  // the first value of each seed
-	seed   int64            // the last that was set
-}
-
-func (rt *Runtime) borrowMathRand() (restore func()) {
-	const variable = "GODEBUG"
-	old, wasSet := os.LookupEnv(variable)
-	_ = os.Setenv(variable, old+",randseednop=0") // fails only for a malformed name
-	seedGlobal(1)
-	rt.mathRand = mathRand{twin: mathrand.New(mathrand.NewSource(1)), banded: map[uint64]int64{}, firsts: map[int64]int64{}}
-	return func() {
-		seedGlobal(rand.Int64())
-		if wasSet {
-			_ = os.Setenv(variable, old)
-		} else {
-			_ = os.Unsetenv(variable)
-		}
-	}
-}
-
-func seedGlobal(seed int64) {
-	mathrand.Seed(seed) //nolint:staticcheck // the code under test uses the global generator
 }
 
 // UsesMathRand reports whether any process has drawn from the global generator of math/rand, or
-// under the build tag from that of math/rand/v2.
+// under locksim test from that of math/rand/v2.
 func (rt *Runtime) UsesMathRand() bool { return rt.mathRand.used || rt.mathRand.usedV2.Load() }
 
-func (rt *Runtime) noticeMathRand() {
-	if !rt.mathRand.used && mathrand.Int63() != rt.mathRand.twin.Int63() {
-		rt.learn(&rt.mathRand.used)
-	}
-}
+// stream is that of the job that was begun last.
+func (p *Process) stream() *randomStream { return &p.workers[p.job%len(p.workers)].random }
 
-func (m *mathRand) set(seed int64) {
-	m.seed = seed
-	seedGlobal(seed)
-}
-
-// untouched reports whether nothing has been drawn since the last seeding. It draws a value to find out.
-func (m *mathRand) untouched() bool {
-	return m.used && mathrand.Int63() == m.first(m.seed)
-}
-
-func (m *mathRand) first(seed int64) int64 {
-	value, known := m.firsts[seed]
-	if !known {
-		m.twin.Seed(seed)
-		value = m.twin.Int63()
-		m.firsts[seed] = value
-	}
-	return value
-}
-
-func (rt *Runtime) seedMathRand(p *Process, in *Input) {
-	if !rt.mathRand.used || in.Kind == Spoil { // the input after it must draw what it drew without it
+func (p *Process) seedMathRand(in *Input) {
+	if !p.rt.mathRand.used || in.Kind == Spoil { // the input after it must draw what it drew without it
 		return
 	}
-	r := &p.workers[p.job%len(p.workers)].random
+	r, global := p.stream(), &p.rt.host.MathRand
 	if r.inputs++; in.Undrawn {
+		return
+	}
+	if r.isExtreme() {
+		global.Set(r.extreme.position())
 		return
 	}
 	seeds := rand.NewPCG(r.seed, uint64(r.process)<<56^uint64(r.job)<<32^r.inputs)
 	first := seeds.Uint64()
 	if !r.banded() {
-		rt.mathRand.set(int64(first))
+		global.Set(host.Position{Seed: int64(first)})
 		return
 	}
-	seed, known := rt.mathRand.banded[first]
+	seed, known := p.rt.mathRand.banded[first]
 	if !known {
-		for seed = int64(first); !inBand(r.draw, float64(rt.mathRand.first(seed))/(1<<63)); {
+		for seed = int64(first); !inBand(r.draw, float64(global.ValueAt(host.Position{Seed: seed}))/(1<<63)); {
 			seed = int64(seeds.Uint64())
 		}
-		rt.mathRand.banded[first] = seed
+		p.rt.mathRand.banded[first] = seed
 	}
-	rt.mathRand.set(seed)
+	global.Set(host.Position{Seed: seed})
+}
+
+// noteDraws is called after each input, and reports whether it is known to have taken nothing from math/rand.
+func (p *Process) noteDraws(in *Input, last bool) (undrawn bool) {
+	r := p.stream()
+	used := p.rt.mathRand.used && in.Kind != Spoil
+	drawn := used && !in.Undrawn && (last || r.extreme != nil) && p.rt.host.MathRand.Drawn()
+	if r.extreme != nil && (drawn || r.drawsInInput > 0) {
+		r.drawingTurns++
+	}
+	for i := range p.workers {
+		p.workers[i].random.drawsInInput = 0
+	}
+	return used && !drawn && last && in.Kind != Begin && in.Kind != BeginLate // a job that begins seeds again, which hides earlier draws
 }
 
 // FirstMixedDraw and the draws after it keep to no band, and give a job other values for each time at

@@ -27,8 +27,8 @@ func (p *Process) stop() {
 	p.settle() // a client may log that it is closed while a call is on its way out
 	p.runCleanups()
 	p.closeClients()
-	if p.settle(); !p.timers.none() {
-		p.runUntil(time.Now().Add(p.setup.Patience), false) // for those that are asleep; the clock stops when this returns
+	if p.settle(); !p.bubble.Dormant() {
+		p.bubble.RunUntil(time.Now().Add(p.setup.Patience), false) // for those that are asleep; the clock stops when this returns
 	}
 }
 
@@ -43,8 +43,8 @@ func (p *Process) awaitRound(longest time.Duration) {
 		return
 	}
 	p.settle()
-	for deadline := time.Now().Add(longest); busy() && !p.timers.none() && time.Now().Before(deadline); {
-		p.runUntil(deadline, true)
+	for deadline := time.Now().Add(longest); busy() && !p.bubble.Dormant() && time.Now().Before(deadline); {
+		p.bubble.RunUntil(deadline, true)
 	}
 }
 
@@ -57,7 +57,7 @@ func (p *Process) runCleanups() {
 		go func() {
 			defer func() {
 				if cause := recover(); cause != nil {
-					p.rt.abort(fmt.Errorf("a function given to p.Cleanup panicked: %s", describePanic(fmt.Sprint(cause))))
+					p.rt.host.Fail(fmt.Errorf("a function given to p.Cleanup panicked: %v%s", cause, CalledAt()))
 				}
 			}()
 			cleanup()

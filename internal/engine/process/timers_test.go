@@ -177,3 +177,20 @@ func TestAProcessWithNoTimerIsDormant(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestDriftEndsOnlyASleepUntilATimeOnTheWallClock(t *testing.T) {
+	rt, drift := open(t), process.Input{Kind: process.Drift}
+	for want, length := range map[string]func() time.Duration{
+		"59.999s true": func() time.Duration { return time.Until(time.Now().Truncate(time.Minute).Add(time.Minute)) },
+		"1m0s false":   func() time.Duration { return time.Minute },
+	} {
+		outputs := play(t, rt, setupOf(func(_ context.Context, p *process.Process) {
+			end := time.Now().Add(length())
+			time.Sleep(time.Until(end))
+			say(p, time.Now().Before(end))
+		}), begin, drift, wake)
+		if expect(t, outputs, want); outputs[0].CanDrift != (want == "59.999s true") {
+			t.Errorf("for %s CanDrift is %v", want, outputs[0].CanDrift)
+		}
+	}
+}

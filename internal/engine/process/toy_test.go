@@ -40,7 +40,13 @@ func (lines) Consume(b []byte, out process.Outbox) ([]byte, error) {
 }
 
 func (lines) Encode(b []byte, r *wire.Reply) []byte { return append(b, r.Values[0].Text+"\n"...) }
-func (lines) Failed(cause error) error              { return errors.Join(errToy, cause) }
+
+func (lines) Failed(cause error) error {
+	if errors.Is(cause, process.ErrStopped) {
+		return cause
+	}
+	return errors.Join(errToy, cause)
+}
 
 // client is the other end of lines.
 type client struct {
@@ -75,6 +81,13 @@ func setupOf(run code) *process.Setup {
 }
 
 func open(t *testing.T) *process.Runtime {
+	t.Helper()
+	rt := openRepeating(t)
+	rt.NeverRepeat()
+	return rt
+}
+
+func openRepeating(t *testing.T) *process.Runtime {
 	t.Helper()
 	rt, err := process.Open(t, false)
 	if err != nil {

@@ -3,11 +3,9 @@ package process
 import (
 	"context"
 	"fmt"
-	"runtime/pprof"
-	"strconv"
-	"sync"
 	"time"
-	"unsafe"
+
+	"github.com/locksim/locksim/internal/engine/host"
 )
 
 // worker is one of the goroutines of a process that run jobs.
@@ -18,40 +16,11 @@ type worker struct {
 	doomed bool               // the next such context ends at once
 }
 
-// A connection is not told the context of a call, so it cannot learn from that whose call it is. A
-// profiler label, though, passes from a goroutine to all that it starts. Each worker has one.
-
-//go:linkname profilerLabel runtime/pprof.runtime_getProfLabel
-func profilerLabel() unsafe.Pointer
-
-type label struct {
-	ctx     context.Context
-	pointer unsafe.Pointer
-}
-
-var labels = sync.OnceValue(func() (all [MaxWorkers]label) {
-	var done sync.WaitGroup
-	for i := range all {
-		done.Go(func() {
-			ctx := pprof.WithLabels(context.Background(), pprof.Labels("locksim worker", strconv.Itoa(i)))
-			pprof.SetGoroutineLabels(ctx)
-			all[i] = label{ctx, profilerLabel()}
-		})
-	}
-	done.Wait()
-	return all
-})
-
 // workerIndex is that of the worker which started the calling goroutine, or 0 if that is not known,
 // as in a function that time.AfterFunc runs.
 func (p *Process) workerIndex() int {
 	if len(p.workers) > 1 {
-		pointer := profilerLabel()
-		for i, l := range labels() {
-			if l.pointer == pointer && i < len(p.workers) {
-				return i
-			}
-		}
+		return min(host.Label(), len(p.workers)-1)
 	}
 	return 0
 }
@@ -61,17 +30,17 @@ func (p *Process) begin(in *Input) {
 	defer p.mu.Unlock()
 	job := Job{Round: in.Job / len(p.workers), Worker: in.Job % len(p.workers), Visitor: p.index == p.setup.Processes, Argument: in.Argument}
 	if p.running == 0 {
-		p.drift = 0
+		p.ahead = 0
 	}
 	p.job = in.Job
 	p.running++
 	clear(p.numbers)
 	// A round depends on those before it only through what the code itself keeps.
 	p.workers[job.Worker] = worker{job: in.Job, random: p.newRandomStream(in.Job), doomed: in.Argument == CancelledAlready}
-	if p.setup.Variant.Draw >= FirstMixedDraw {
+	if p.stream().draw >= FirstMixedDraw {
 		p.workers[job.Worker].random.seed += uint64(in.At)
 	}
-	p.rt.seedMathRand(p, in)
+	p.seedMathRand(in)
 	var start time.Time
 	if in.Kind == BeginLate {
 		start = p.clock(in.Until)
@@ -85,15 +54,15 @@ func (p *Process) runJob(job Job, start time.Time) {
 		defer p.mu.Unlock()
 		p.running--
 		p.out.Ended |= 1 << job.Worker
-		p.nudge()
+		p.bubble.Signal()
 	}()
 	if len(p.workers) > 1 {
-		pprof.SetGoroutineLabels(labels()[job.Worker].ctx)
+		host.SetLabel(job.Worker)
 	}
 	if !start.IsZero() {
 		time.Sleep(time.Until(start))
 	}
-	growStack(0)
+	host.GrowStack()
 	p.Guard(func() { p.setup.Run(p.ctx, p, job) })
 }
 
@@ -126,24 +95,21 @@ func (p *Process) Guard(f func()) {
 		cause := recover()
 		if cause == nil && !returned {
 			p.Fail(fmt.Errorf("the code under test ended its goroutine%s, as t.Fatal, t.Skip and "+
-				"runtime.Goexit do; return an error instead", at(callerSource())))
+				"runtime.Goexit do; return an error instead", CalledAt()))
 		}
 		if cause != nil {
-			message := describePanic(fmt.Sprint(cause))
-			p.mu.Lock()
-			defer p.mu.Unlock()
-			p.out.Panic = message
-			p.nudge()
+			p.notePanic(cause)
 		}
 	}()
 	f()
 	returned = true
 }
 
-// growStack makes the stack as large as a client's call needs while there is little on it to copy.
-//
-//go:noinline
-func growStack(i int) byte {
-	var room [8 << 10]byte
-	return room[i]
+// notePanic is called by the goroutine that panics.
+func (p *Process) notePanic(cause any) {
+	message := fmt.Sprint(cause) + CalledAt()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.out.Panic = message
+	p.bubble.Signal()
 }

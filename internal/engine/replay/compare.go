@@ -17,8 +17,7 @@ import (
 type DivergenceError struct{ Where string }
 
 func (e *DivergenceError) Error() string {
-	return "the code behaves differently on the same inputs" + e.Where + " (look for a variable that processes " +
-		"share, map order, a select with two ready cases, a random generator of its own, " + process.RandomAdvice + ")"
+	return "the code behaves differently on the same inputs" + e.Where + " (look for " + process.DivergenceAdvice() + ")"
 }
 
 // ErrReadsClock means that Shift does not hold: the code, or a server for it, goes by what a clock reads.

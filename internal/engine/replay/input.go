@@ -34,6 +34,9 @@ func (in Input) NoReply(how process.InputKind, c Connection) Input {
 // Stall lets the process run on until a time on its own clock, and hear nothing.
 func (in Input) Stall(until time.Duration) Input { return in.with(process.Stall, 0, int64(until)) }
 
+// Drift makes a sleep until a time on the wall clock end a little early.
+func (in Input) Drift() Input { return in.with(process.Drift, 0, 0) }
+
 func (in Input) with(kind process.InputKind, target int16, argument int64) Input {
 	in.Kind, in.target, in.argument = kind, target, argument
 	return in
@@ -53,7 +56,7 @@ func (t *Tree) inputs(path []ID) []process.Input {
 }
 
 func (t *Tree) expand(in Input) process.Input {
-	full := process.Input{Kind: in.Kind, At: in.At}
+	full := process.Input{Kind: in.Kind, At: in.At, Cases: t.cases[in]}
 	switch in.Kind {
 	case process.Begin, process.Cancel:
 		full.Job, full.Argument = int(in.target), in.argument
@@ -65,6 +68,7 @@ func (t *Tree) expand(in Input) process.Input {
 		full.Server, full.Argument = int(in.target), in.argument
 	case process.Stall, process.Wake:
 		full.Until = time.Duration(in.argument)
+	case process.Drift:
 	default:
 		full.Server, full.Reply = int(in.target), &wire.Reply{Session: t.messages.Session(message.SessionID(in.argument))}
 	}

@@ -10,10 +10,30 @@ import (
 )
 
 // Jitter finds out whether random values decide more than names: a time, a number in a command, or
-// the path that the code takes. If so it returns four draws, for process.Variant, that span the range of
-// the first such time or number. It replays one history for each kind of thing that a process has done.
+// the path that the code takes. If so it returns draws, for process.Variant: four that span the range of
+// the first such time or number, and those that lead to a rare branch.
 func (t *Tree) Jitter() (draws []int, err error) {
-	const candidates = 32
+	rare, names, err := t.extremeDraws()
+	if err != nil {
+		return nil, err
+	}
+	var candidates []int
+	for draw := range 32 {
+		candidates = append(candidates, draw+1)
+	}
+	if t.rt.UsesMathRand() && !names {
+		for _, extreme := range process.Extremes(1) {
+			candidates = append(candidates, extreme.Draw())
+		}
+	}
+	if draws, err = t.ordinaryDraws(candidates); err != nil {
+		return nil, err
+	}
+	return append(draws, slices.DeleteFunc(rare, func(draw int) bool { return slices.Contains(draws, draw) })...), nil
+}
+
+// ordinaryDraws replays one history for each kind of thing that a process has done.
+func (t *Tree) ordinaryDraws(candidates []int) (draws []int, err error) {
 	for _, id := range t.samples() {
 		low, err := t.differs(id, 4)
 		high, again := t.differs(id, 3)
@@ -165,9 +185,9 @@ func (t *Tree) differs(id ID, draw int) (difference, error) {
 	return difference{}, nil
 }
 
-func (t *Tree) span(id ID, candidates int) ([]int, error) {
+func (t *Tree) span(id ID, candidates []int) ([]int, error) {
 	var all []difference
-	for draw := 1; draw <= candidates; draw++ {
+	for _, draw := range candidates {
 		d, err := t.differs(id, draw)
 		if err != nil {
 			return nil, err

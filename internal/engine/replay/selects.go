@@ -86,6 +86,14 @@ func (t *Tree) MostRaces() int { return int(t.mostRaces) }
 // execute runs the code for an input.
 func (t *Tree) execute(in Input) (*process.Output, *process.Live) {
 	out, live := t.executeOnce(in)
+	if len(out.ReadyCases) > 0 {
+		abort.If(live.Close())
+		picked, runs, work := t.pickCases(in), t.runs, t.work
+		out, live = t.executeOnce(in)
+		if t.runs, t.work = runs, work; picked {
+			return out, live
+		}
+	}
 	if !t.mayRace(in) {
 		return out, live
 	}

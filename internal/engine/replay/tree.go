@@ -55,17 +55,18 @@ type History struct {
 	Began time.Duration // when its last job did
 	Burst int16         // inputs since its clock last moved
 
-	output  outputID
-	wake    ID     // the history after its next timer with a visible effect, or unknown
-	pattern uint32 // a hash of what it has sent since it last woke
-	running uint8  // a bit for each worker that has a job under way
-	dormant bool   // it has no timer
-	undrawn bool   // as in process.Output
-	repeats int8   // see Tree.Repeats; unknown at first
-	routine int8   // see Tree.Routine; unknown at first
-	raced   bool   // its output is one of several that a select can lead to
-	races   uint8  // the selects with two ready cases that it is known to have passed
-	delay   delay
+	output   outputID
+	wake     ID     // the history after its next timer with a visible effect, or unknown
+	pattern  uint32 // a hash of what it has sent since it last woke
+	running  uint8  // a bit for each worker that has a job under way
+	dormant  bool   // it has no timer
+	CanDrift bool   // as in process.Output
+	undrawn  bool   // as in process.Output
+	repeats  int8   // see Tree.Repeats; unknown at first
+	routine  int8   // see Tree.Routine; unknown at first
+	raced    bool   // its output is one of several that a select can lead to
+	races    uint8  // the selects with two ready cases that it is known to have passed
+	delay    delay
 }
 
 const unknown = -1
@@ -127,13 +128,14 @@ type Tree struct {
 	localCalls map[ID][]process.Passed
 	racesAfter map[Input]uint8 // for each input that led to a select with two ready cases
 	mostRaces  uint8
+	cases      map[Input][]uint8 // that the selects of an input take, where that is settled
 }
 
 // New makes a Tree that has yet to run any code.
 func New(rt *process.Runtime, messages *message.Table, cfg Config) *Tree {
 	cfg.Workers = max(1, cfg.Workers)
 	return &Tree{cfg: cfg, rt: rt, messages: messages, nodes: make([]History, 1, 32), children: map[Input]ID{}, latest: map[int8]ID{},
-		failed: map[string]bool{}, localCalls: map[ID][]process.Passed{}, racesAfter: map[Input]uint8{}}
+		failed: map[string]bool{}, localCalls: map[ID][]process.Passed{}, racesAfter: map[Input]uint8{}, cases: map[Input][]uint8{}}
 }
 
 // Close takes down the processes that are still alive. The Tree can go on being used.
@@ -267,7 +269,7 @@ func (t *Tree) add(in Input, out *process.Output, live *process.Live) ID {
 		n.Burst = parent.Burst + 1
 	}
 	n.running &^= out.Ended
-	n.dormant, n.undrawn = out.Dormant, out.Undrawn
+	n.dormant, n.undrawn, n.CanDrift = out.Dormant, out.Undrawn, out.CanDrift
 	n.delay, n.raced = t.delayAfter(in), t.mayRace(in)
 	n.races = max(parent.races, t.racesAfter[in])
 	n.pattern = Pattern(parent.pattern, in.Kind, out)

@@ -35,7 +35,7 @@ func (t *Tree) findWake(id ID) ID {
 	}
 	out, live := t.execute(in)
 	if t.cfg.Farsighted && t.cfg.NextJob == nil && idle {
-		in, out = t.lookFurther(in, out, live)
+		in, out, live = t.lookFurther(in, out, live)
 	}
 	switch {
 	case !out.Silent() && (!idle || !t.hangsUpLate(id, out)):
@@ -57,10 +57,10 @@ func (t *Tree) hangsUpLate(id ID, out *process.Output) bool {
 
 // lookFurther lets a silent process run on for a month, a stretch at a time. One that still has a
 // goroutine may be ticking all the while, and gets fewer stretches. The machine's speed plays no part.
-func (t *Tree) lookFurther(in Input, out *process.Output, live *process.Live) (Input, *process.Output) {
+func (t *Tree) lookFurther(in Input, out *process.Output, live *process.Live) (Input, *process.Output, *process.Live) {
 	const month, stretchesWhileTicking = 30 * 24 * time.Hour, 256
 	if out.Dormant {
-		return in, out
+		return in, out, live
 	}
 	until, stretch := month, max(t.cfg.Patience, time.Hour)
 	if live.HasGoroutines() {
@@ -72,7 +72,7 @@ func (t *Tree) lookFurther(in Input, out *process.Output, live *process.Live) (I
 		out, live = t.execute(in)
 		out.Undrawn = false // an earlier stretch may have drawn
 	}
-	return in, out
+	return in, out, live
 }
 
 // GivesUp returns when, on its own clock, the process would stop waiting on a connection if it heard

@@ -69,6 +69,8 @@ func init() {
 
 		{fault.Slow, atRequest, "{P} is slow to send {R}", offerSlow, slowRequest},
 		{fault.Slow, atRequest, "{P} gets a slow reply to {R}", offerSlow, slowReply},
+
+		{fault.Drift, atProcess, "{P} will wake early", offerDrift, drift},
 	}
 	add := func(w way) { waysAt[w.at], ways = append(waysAt[w.at], Way(len(ways))), append(ways, w) }
 	for kind := range fault.Kinds {

@@ -9,7 +9,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/replay"
 )
 
-// The faults that strike a process: crash, pause, skew and cancel.
+// The faults that strike a process: crash, pause, drift, skew and cancel.
 
 // offerCrash leaves out a process that rests between rounds, or has only just begun its first and has
 // yet to send anything, if it is free never to begin: that comes to the same.
@@ -80,6 +80,21 @@ func fallsAsleep(w *World, s *State, i int8) bool {
 	p := &s.procs[i]
 	return p.history != 0 && !p.paused() && !s.expects(i) && w.Tree.At(p.history).Now == s.now+p.offset &&
 		!w.overdue(s, i) && w.Tree.Wake(p.history) != 0
+}
+
+// offerDrift is for a process that has just begun to sleep until a time on its wall clock.
+func offerDrift(w *World, s *State, c Choice, list []Choice) []Choice {
+	if w.Tree.At(s.procs[c.Process].history).CanDrift && fallsAsleep(w, s, c.Process) {
+		return append(list, c)
+	}
+	return list
+}
+
+func drift(w *World, s *State, c Choice) {
+	if w.story != nil {
+		w.story.process(s, c.Process, Row{Text: fmt.Sprintf("its sleep will end %v before its clock reaches the time", process.DriftLength), Fault: true})
+	}
+	w.advance(s, c.Process, w.Tree.Child(s.input(c.Process).Drift()))
 }
 
 // offerSkew is for a process that has yet to run, and whose clock has not been settled by a Join.

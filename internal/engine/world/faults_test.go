@@ -62,6 +62,11 @@ func impatient(ctx context.Context, p *process.Process, _ process.Job) {
 	toy.Say(p, toy.Call(ctx, p, "ADD n"))
 }
 
+func onTheMinute(_ context.Context, p *process.Process, _ process.Job) {
+	time.Sleep(time.Until(time.Now().Truncate(time.Minute).Add(time.Minute)))
+	toy.Say(p, time.Now().UTC().Format(time.TimeOnly))
+}
+
 var adding = calling("ADD n", "GET n")
 
 // faultCases has a schedule for each way in which each fault strikes. Steps are separated by commas.
@@ -119,6 +124,8 @@ var faultCases = []struct {
 	{fault.Slow, adding, "A begins, A is slow to send ADD, B begins, B runs ADD", "0s B: 1; 0s B: 1; 5s A: 2; 5s A: 2", "n=2"},
 	{fault.Slow, adding, "A begins, A gets a slow reply to ADD, B begins, B runs ADD", "0s B: 2; 0s B: 2; 5s A: 1; 5s A: 2", "n=2"},
 	{fault.Slow, impatient, "A begins, A gets a slow reply to ADD", "1.999s A: 1", "n=1"},
+
+	{fault.Drift, onTheMinute, "A begins, A will wake early", "59.999s A: 12:00:59", ""},
 }
 
 func TestEachFaultDoesWhatItsHelpSays(t *testing.T) {
@@ -148,7 +155,12 @@ func TestNoScheduleOverspends(t *testing.T) {
 	for kind := range fault.Kinds {
 		f := kind
 		other := (f + 1) % fault.Kinds
-		cfg := toy.Config(1, calling("ADD n", "ADD n"), f, other, other)
+		job := func(ctx context.Context, p *process.Process, j process.Job) {
+			if calling("ADD n", "ADD n")(ctx, p, j); f == fault.Drift || other == fault.Drift {
+				onTheMinute(ctx, p, j)
+			}
+		}
+		cfg := toy.Config(1, job, f, other, other)
 		cfg.Budget.Total = 2
 		var most fault.Tally
 		toy.In(t, cfg, nil, func(w *world.World) {

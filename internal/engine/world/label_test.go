@@ -62,6 +62,7 @@ func TestEveryLabelFitsTheGrammar(t *testing.T) {
 	frozen := toy.Config(1, keeping, fault.Pause)
 	frozen.Variant.Frozen = true
 	try(frozen)
+	try(toy.Config(1, onTheMinute, fault.Drift))
 	if len(moves) != int(world.Strike)+1 || len(ways) != world.Ways() {
 		t.Errorf("only the moves %v and the ways %v of %d were offered", moves, ways, world.Ways())
 	}

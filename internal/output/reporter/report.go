@@ -55,7 +55,9 @@ func (s *Session) report(o *check.Outcome) (*report.Report, error) {
 
 func (s *Session) result(o *check.Outcome, p model.Property, story *report.Story) report.Result {
 	result := report.Result{Property: p, Verdict: model.NotFound, Required: slices.Contains(s.plan.Required, p)}
-	switch {
+	switch doubt := s.engine.Runtime.DoubtViolations(); {
+	case story != nil && doubt != "":
+		result.Reason = doubt
 	case story != nil:
 		result.Verdict, result.Story, result.Advice = model.Violated, story, story.Advice
 	case o.Seen&s.plan.Flag(p) != 0:

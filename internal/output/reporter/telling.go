@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/locksim/locksim/internal/engine/host"
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/search"
 	"github.com/locksim/locksim/internal/engine/world"
@@ -153,7 +154,7 @@ func (t *telling) detail(s *world.State, c world.Choice) string {
 
 func (t *telling) add(s *world.State, l line) {
 	l.At, l.choice, l.After = report.Duration(s.Now()), len(t.path), t.snapshot(s)
-	l.File = process.File(l.Source)
+	l.File = host.File(l.Source)
 	t.lines = append(t.lines, l)
 }
 

@@ -21,8 +21,12 @@ const (
 	mirrorWords  = "random values traded"
 	selectWords  = "selects go "
 	lastsWords   = "one faultless run of "
+	orderWords   = "maps or goroutines in order "
 	alikeWords   = "random values alike"
 )
+
+// extremeWords are by process.Extreme.Highest.
+var extremeWords = map[bool]string{false: " (lowest values)", true: " (highest values)"}
 
 // DescribeVariant is for a reader, who is told what the clock reads at first. It is "" for the first variant.
 func DescribeVariant(v process.Variant, epoch time.Time) string {
@@ -38,7 +42,9 @@ func formatVariant(v process.Variant) string {
 
 func variantWords(v process.Variant, clock string) string {
 	var parts []string
-	if v.Draw != 0 {
+	if extreme, ok := process.ExtremeOf(v.Draw); ok {
+		parts = append(parts, fmt.Sprint(drawWord, v.Draw, extremeWords[extreme.Highest]))
+	} else if v.Draw != 0 {
 		parts = append(parts, fmt.Sprint(drawWord, v.Draw))
 	}
 	if v.Clock != 0 {
@@ -62,6 +68,9 @@ func variantWords(v process.Variant, clock string) string {
 	if v.Alike {
 		parts = append(parts, alikeWords)
 	}
+	if v.Order != 0 {
+		parts = append(parts, fmt.Sprint(orderWords, v.Order))
+	}
 	return strings.Join(parts, " and ")
 }
 
@@ -72,10 +81,15 @@ func parseVariant(text string) (v process.Variant, err error) {
 		clock, isClock := strings.CutPrefix(part, clockWord)
 		lasts, isLasts := strings.CutPrefix(part, lastsWords)
 		sides, isSelect := strings.CutPrefix(part, selectWords)
+		order, isOrder := strings.CutPrefix(part, orderWords)
 		known := true
 		switch {
 		case isDraw:
-			v.Draw, err = strconv.Atoi(draw)
+			v.Draw, err = strconv.Atoi(strings.TrimSuffix(strings.TrimSuffix(draw, extremeWords[false]), extremeWords[true]))
+		case isOrder:
+			if v.Order, err = strconv.Atoi(order); err == nil && !slices.Contains(process.OtherOrders(), v.Order) {
+				return v, fmt.Errorf("%q can be replayed only by locksim test, which has the orders 1 to 3", part)
+			}
 		case isClock:
 			v.Clock, err = time.ParseDuration(clock)
 		case isLasts:

@@ -19,7 +19,6 @@ func init() {
 	process.Register(process.Library{
 		Plumbing: []string{goRedis, oldGoRedis, redigo},
 		Connects: []string{redigo + "redis.Dial", redigo + "redis.DialContext", redigo + "redis.DialURL", redigo + "redis.DialURLContext"},
-		Reset:    emptyTimerPools,
 	})
 }
 
@@ -47,6 +46,11 @@ func (h *Host) Dial(p *process.Process, server int, addr string) net.Conn {
 			addr, strings.Join(addrs, ", ")))
 	}
 	return p.Conn(server, &connection{p: p, loaded: loadedBy(p), scripts: &h.registry})
+}
+
+// Listens implements process.Listener. A lone server has port 6379 on every host. Several have those of Addrs.
+func (*Host) Listens(p *process.Process, server int, addr string) bool {
+	return addr == address(server) || strings.HasSuffix(addr, ":6379") && len(Addrs(p)) == 1
 }
 
 // Client returns the process's go-redis client for a server.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/wire"
 )
 
@@ -25,6 +26,9 @@ const (
 // Failed stands for a call whose resends all fail too. go-redis would resend after any error of the
 // network, so the error is masked. redigo never resends.
 func (*connection) Failed(cause error) error {
+	if errors.Is(cause, process.ErrStopped) {
+		return stopped{cause}
+	}
 	err := &net.OpError{Op: "read", Net: "tcp", Err: os.ErrDeadlineExceeded}
 	if errors.Is(cause, wire.ErrRefused) {
 		err = &net.OpError{Op: "dial", Net: "tcp", Err: os.NewSyscallError("connect", syscall.ECONNREFUSED)}
@@ -34,6 +38,13 @@ func (*connection) Failed(cause error) error {
 	}
 	return masked{err}
 }
+
+// stopped passes for an answer of the server's. After any other error a subscriber would log it, and
+// reconnect again and again while it holds a mutex.
+type stopped struct{ error }
+
+// RedisError implements redis.Error.
+func (stopped) RedisError() {}
 
 // masked is its cause to errors.Is and errors.As, unless it is go-redis that asks. It cannot be a
 // net.Error itself, as the older releases resend after anything that has a Timeout method.

@@ -25,9 +25,6 @@ type Host struct {
 
 // New returns a Host, which the caller must close. It opens no socket.
 func New() *Host {
-	shareBackoff()
-	hushLogger()
-	openHosts.Add(1)
 	return &Host{commands: commandTable(), backend: newBackend(), scripts: script.New(),
 		registry: registry{sources: map[string]string{}, digests: map[string]string{}}}
 }
@@ -40,7 +37,6 @@ func (h *Host) Start(time.Time) (wire.Server, error) { return &state{host: h}, n
 
 // Close releases the Host. Its servers must not be given any further input.
 func (h *Host) Close() {
-	openHosts.Add(-1)
 	h.backend.close()
 	h.scripts.Close()
 }

@@ -2,37 +2,26 @@ package redisd
 
 import (
 	"context"
-	"sync"
-	"sync/atomic"
-	_ "unsafe" // for linkname
+	"fmt"
+	"log"
+	"os"
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/locksim/locksim/internal/engine/process"
+	"github.com/locksim/locksim/internal/engine/host"
 )
 
-// go-redis logs each broken connection, and a check breaks thousands. It has a setter for its logger
-// but no getter, so the one that is there is reached by name, to go on serving everyone else.
-
-type logger interface {
-	Printf(ctx context.Context, format string, v ...any)
+// go-redis logs each broken subscription, and a check breaks thousands. It has no way to ask for its logger, so
+// a check could not give that back. It gets one at the start instead, which is like its own but silent
+// inside simulated processes. A logger that a test sets later is left alone.
+func init() {
+	redis.SetLogger(quietLogger{log.New(os.Stderr, "redis: ", log.LstdFlags|log.Lshortfile)})
 }
 
-//go:linkname currentLogger github.com/redis/go-redis/v9/internal.Logger
-var currentLogger logger
+type quietLogger struct{ others *log.Logger }
 
-var openHosts atomic.Int32
-
-var hushLogger = sync.OnceFunc(func() {
-	if currentLogger != nil {
-		redis.SetLogger(hushed{currentLogger})
-	}
-})
-
-type hushed struct{ logger }
-
-func (h hushed) Printf(ctx context.Context, format string, v ...any) {
-	if openHosts.Load() == 0 || !process.InBubble() {
-		h.logger.Printf(ctx, format, v...)
+func (l quietLogger) Printf(_ context.Context, format string, v ...any) {
+	if !host.InProcess() {
+		_ = l.others.Output(2, fmt.Sprintf(format, v...)) // there is nowhere to report that logging failed
 	}
 }

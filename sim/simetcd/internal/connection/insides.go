@@ -4,22 +4,14 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	_ "unsafe" // for go:linkname
+
+	"github.com/locksim/locksim/internal/engine/host"
 )
 
 // This file holds what is known of the client beyond its API. Each point has a test.
 
-// neverDone is a channel that the client makes once, never closes, and waits on in every watch. A
-// goroutine that waits on a channel from outside its bubble would stop the bubble's clock. A nil
-// channel means the same to every client in the program.
-//
-//go:linkname neverDone go.etcd.io/etcd/client/v3.valCtxCh
-var neverDone chan struct{}
-
-// foundNeverDone is false if the client has no such variable, and neverDone is then one of our own.
-var foundNeverDone bool
-
-func init() { foundNeverDone, neverDone = neverDone != nil, nil }
+// foundNeverDone is false if the client has no channel that would stop a bubble's clock.
+var foundNeverDone = host.DropEtcdChannel()
 
 const (
 	concurrencyPackage = "go.etcd.io/etcd/client/v3/concurrency."

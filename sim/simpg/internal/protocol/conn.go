@@ -99,6 +99,9 @@ func (c *conn) Write(b []byte) (int, error) {
 
 // Failed gives timeouts. After any other error of the socket, a driver may have database/sql send the statement again.
 func (b *backend) Failed(cause error) error {
+	if errors.Is(cause, process.ErrStopped) {
+		return cause
+	}
 	b.failed = true
 	if errors.Is(cause, wire.ErrRefused) {
 		return &net.OpError{Op: "read", Net: "tcp", Err: os.NewSyscallError("read", syscall.ETIMEDOUT)}

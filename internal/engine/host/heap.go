@@ -1,7 +1,6 @@
-package process
+package host
 
 import (
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -104,9 +103,7 @@ func ownHeap() *timerHeap {
 func testHeap(t *testing.T) {
 	heapTested.Do(func() {
 		synctest.Test(t, func(*testing.T) {
-			defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-			defer func() { _ = recover() }() // a pointer that leads nowhere is a layout that differs
-			heapReadable = layoutMatches() && movingWorks()
+			heapReadable = examine(func() bool { return layoutMatches() && movingWorks() })
 		})
 	})
 }

@@ -8,18 +8,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/locksim/locksim/internal/engine/host"
 	"github.com/locksim/locksim/internal/engine/wire"
 )
 
-// This file is the other side of fresh.go: what a program does when it is such a fresh run.
+// This file is the other side of fresh.go: what a program does when it is the child that makes a fresh run.
 
-const errandVariable = "LOCKSIM_FRESH_RUN"
-
-var errErrandDone = errors.New("this run of the test was only to see how it begins")
+var errChildDone = errors.New("this run of the test was only to see how it begins")
 
 // instructions tell a fresh run where to stop.
 type instructions struct {
-	Check  checkID
+	Check  host.CheckID
 	Places int // in commands, at which that check has found values that differ
 	Starts int // or else, of processes in that check
 	Doubts []doubt
@@ -38,23 +37,23 @@ func (f findings) sentAnyOf(names []string) bool {
 	})
 }
 
-type freshRun struct {
+type childRun struct {
 	instructions
 	names []string
 	sent  map[string]bool
 	over  error
 }
 
-// errand is nil unless this program is a fresh run. It belongs to the open Runtime.
-var errand = func() *freshRun {
-	run := &freshRun{sent: map[string]bool{}}
-	if json.Unmarshal([]byte(os.Getenv(errandVariable)), &run.instructions) != nil {
+// child is nil unless this program is a fresh run. It belongs to the open Runtime.
+var child = func() *childRun {
+	run := &childRun{sent: map[string]bool{}}
+	if json.Unmarshal(host.ChildInstructions(), &run.instructions) != nil {
 		return nil
 	}
 	return run
 }()
 
-func (r *freshRun) noteSent(commands []wire.Command) {
+func (r *childRun) noteSent(commands []wire.Command) {
 	if r == nil {
 		return
 	}
@@ -66,8 +65,8 @@ func (r *freshRun) noteSent(commands []wire.Command) {
 }
 
 // noteNames is told of the values from which a check has learned, and ends the run once it has them all.
-func (r *freshRun) noteNames(rt *Runtime, names []string) {
-	if r == nil || rt.id != r.Check || r.Places == 0 {
+func (r *childRun) noteNames(rt *Runtime, names []string) {
+	if r == nil || rt.host.ID() != r.Check || r.Places == 0 {
 		return
 	}
 	r.names = append(r.names, slices.DeleteFunc(names, func(name string) bool { return len(name) < minNameDigits })...)
@@ -78,17 +77,17 @@ func (r *freshRun) noteNames(rt *Runtime, names []string) {
 	if err == nil {
 		err = os.WriteFile(r.File, text, 0o600)
 	}
-	r.over = errors.Join(errErrandDone, err)
+	r.over = errors.Join(errChildDone, err)
 }
 
 // ended returns an error once the run has done its part. That ends its test in the ordinary way, so
 // that the test's cleanups stop whatever it has started.
-func (r *freshRun) ended(rt *Runtime) error {
+func (r *childRun) ended(rt *Runtime) error {
 	if r == nil {
 		return nil
 	}
-	if rt.id == r.Check && r.Starts > 0 && rt.started > r.Starts {
-		r.over = errErrandDone
+	if rt.host.ID() == r.Check && r.Starts > 0 && rt.started > r.Starts {
+		r.over = errChildDone
 	}
 	return r.over
 }

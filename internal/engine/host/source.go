@@ -1,4 +1,4 @@
-package process
+package host
 
 import (
 	"fmt"
@@ -21,10 +21,18 @@ const module = "github.com/locksim/locksim"
 
 // plumbing lists the starts of the names of functions that are never the code under test.
 var plumbing = []string{
-	"runtime.", "runtime/", "panic", "fmt.", "internal/", "sync.", "time.", "context.", "bufio.", "io.", "net.", "os.",
+	"runtime.", "runtime/", "panic", "fmt.", "internal/", "sync.", "time.", "context.", "bufio.", "io.", "net.", "net/http", "os.",
 	"syscall.", "crypto/", "database/sql", "testing.", "testing/",
 	module + ".", module + "/sim.", module + "/sim/", module + "/internal/engine/", module + "/internal/server/",
 	module + "/internal/scenario",
+}
+
+// AddPlumbing is for an init function. It is given the starts of the names of a client library's functions.
+func AddPlumbing(prefixes ...string) { plumbing = append(plumbing, prefixes...) }
+
+// isRuntime holds for the functions in which any waiting goroutine ends up.
+func (f frame) isRuntime() bool {
+	return slices.ContainsFunc([]string{"runtime.", "internal/", "sync."}, func(prefix string) bool { return strings.HasPrefix(f.function, prefix) })
 }
 
 func (f frame) isPlumbing() bool {
@@ -56,7 +64,7 @@ func (f frame) String() string {
 
 var files sync.Map
 
-// File returns the full path of the file in a Send's Source, or "".
+// File returns the full path of the file in a source, or "".
 func File(source string) string {
 	stored, _ := files.Load(source)
 	file, _ := stored.(string)
@@ -77,55 +85,36 @@ func source(frames []frame) string {
 	return frames[at].String()
 }
 
-// callerSource is the source of the calling goroutine. In a deferred function that includes the
+// CallerSource is the source of the calling goroutine. In a deferred function that includes the
 // line that panicked or exited.
-func callerSource() string { return source(framesOf(callers())) }
+func CallerSource() string { return source(Callers().frames()) }
 
-// sendSource is the source of a send, if its callers were noted. In a story, a goroutine which a
-// library started is taken to work for the line at which the job is waiting for that library.
-func (p *Process) sendSource(s Send) string {
-	switch {
-	case s.callers == nil:
+// At is " at " and the source, or "" if there is none.
+func At(source string) string {
+	if source == "" {
 		return ""
-	case !p.setup.Narrate:
-		return p.rt.cachedSource(s.callers)
 	}
-	frames := framesOf(s.callers)
-	if s.Server != Outside && !slices.ContainsFunc(frames, frame.isUsers) {
-		for _, g := range bubbled() {
-			if g.bubble == p.bubble && g.calls("process.(*Process).Guard") && slices.ContainsFunc(g.frames, frame.isLibrary) {
-				frames = slices.Concat(frames, g.frames)
-			}
-		}
-	}
-	return source(frames)
+	return " at " + source
 }
 
-func hashOf(pcs []uintptr) (hash uint64) {
-	for _, pc := range pcs {
+// Stack is the calls that led somewhere. It is cheap to take, and turned into lines only when they are wanted.
+type Stack []uintptr
+
+// Callers returns the Stack of its caller's caller.
+func Callers() Stack {
+	pcs := make([]uintptr, 64)
+	return pcs[:runtime.Callers(3, pcs)]
+}
+
+func (s Stack) hash() (hash uint64) {
+	for _, pc := range s {
 		hash = (bits.RotateLeft64(hash, 27) ^ uint64(pc)) * 0x9e3779b97f4a7c15
 	}
 	return hash
 }
 
-func (rt *Runtime) cachedSource(pcs []uintptr) string {
-	hash := hashOf(pcs)
-	text, known := rt.sources[hash]
-	if !known {
-		text = source(framesOf(pcs))
-		rt.sources[hash] = text
-	}
-	return text
-}
-
-func callers() []uintptr {
-	pcs := make([]uintptr, 64)
-	return pcs[:runtime.Callers(3, pcs)]
-}
-
-func framesOf(pcs []uintptr) []frame {
-	callers := runtime.CallersFrames(pcs)
-	var frames []frame
+func (s Stack) frames() (frames []frame) {
+	callers := runtime.CallersFrames(s)
 	for more := true; more; {
 		var f runtime.Frame
 		f, more = callers.Next()
@@ -134,14 +123,29 @@ func framesOf(pcs []uintptr) []frame {
 	return frames
 }
 
-func at(source string) string {
-	if source == "" {
-		return ""
+// Source returns the line of the code under test on a stack, as in "lock.go:27", or "". It and
+// CalledDirectly remember their answers, and are for one goroutine at a time.
+func (h *Host) Source(s Stack) string {
+	hash := s.hash()
+	text, known := h.sources[hash]
+	if !known {
+		text = source(s.frames())
+		h.sources[hash] = text
 	}
-	return " at " + source
+	return text
 }
 
-// CalledAt is " at " and the caller's line of the code under test, or "", for a client's errors.
-func CalledAt() string { return at(callerSource()) }
-
-func describePanic(cause string) string { return cause + at(callerSource()) }
+// CalledDirectly reports whether the code under test itself has called one of these functions on a
+// stack. They must be the same in every call.
+func (h *Host) CalledDirectly(s Stack, functions []string) bool {
+	hash := s.hash()
+	called, known := h.direct[hash]
+	if !known {
+		frames := s.frames()
+		for i := 1; i < len(frames) && !called; i++ {
+			called = slices.Contains(functions, frames[i-1].function) && !frames[i].isPlumbing()
+		}
+		h.direct[hash] = called
+	}
+	return called
+}

@@ -1,5 +1,3 @@
-//go:build locksim
-
 package process_test
 
 import (
@@ -10,10 +8,19 @@ import (
 	"testing"
 	"time"
 
+	"github.com/locksim/locksim/internal/engine/host"
 	"github.com/locksim/locksim/internal/engine/process"
 )
 
-func TestTaggedTimePassesUnderAMutex(t *testing.T) {
+func needPatch(t *testing.T) {
+	t.Helper()
+	if !host.Patched() {
+		t.Skip("it needs locksim test")
+	}
+}
+
+func TestPatchedTimePassesUnderAMutex(t *testing.T) {
+	needPatch(t)
 	var mu sync.Mutex
 	var rw sync.RWMutex
 	rt := open(t)
@@ -32,7 +39,8 @@ func TestTaggedTimePassesUnderAMutex(t *testing.T) {
 	}
 }
 
-func TestTaggedV2IsSeededForEachProcessAndJob(t *testing.T) {
+func TestPatchedV2IsSeededForEachProcessAndJob(t *testing.T) {
+	needPatch(t)
 	rt, setup := open(t), setupOf(func(_ context.Context, p *process.Process) { say(p, rand.Uint64()) })
 	if rand.Uint64(); rt.UsesMathRand() {
 		t.Error("a draw by the test counts as the code's")
@@ -51,7 +59,8 @@ func TestTaggedV2IsSeededForEachProcessAndJob(t *testing.T) {
 	}
 }
 
-func TestTaggedV2KeepsToItsBand(t *testing.T) {
+func TestPatchedV2KeepsToItsBand(t *testing.T) {
+	needPatch(t)
 	rt := open(t)
 	for _, draw := range []func() float64{rand.Float64, func() float64 { return rand.N(time.Second).Seconds() }} {
 		setup := setupOf(func(_ context.Context, p *process.Process) {
