@@ -39,7 +39,9 @@ func TestStoriesShowTheMechanism(t *testing.T) {
 			[]string{`A GET lock:settlement "?A1`, `lock:settlement expires`, `B SET lock:settlement B1`, `A DEL lock:settlement 1`}},
 		{"buggy/lock-fenced", "pause", model.NoLostUpdate,
 			[]string{`read ledger`, `read ledger`, `write ledger 1 \(token 1\) accepted`, `write ledger 1 \(token 2\) accepted`}},
-		{"fixed/lock", "restart", model.NoLostUpdate,
+		{"fixed/lock", "restart", model.NoOverlap,
+			[]string{`A read ledger \(token T\+0s\)`, `restarts empty`, `B read ledger \(token T\+1µs\)`}},
+		{"buggy/lock-counter", "restart", model.NoLostUpdate,
 			[]string{`restarts empty`, `write ledger 1 \(token 1\) accepted`, `write ledger 1 \(token 1\) accepted`}},
 
 		// The checks straddle the expiry: the second finds the first's term over, and takes the seat.
@@ -117,7 +119,7 @@ func TestVerdictPages(t *testing.T) {
 	t.Run("fixed", func(t *testing.T) {
 		const page = "docs/fixed.md"
 		doctest.Block(t, page, "verdicts", verdictTable(t, lockExpectations, "fixed/"))
-		doctest.Block(t, page, "story", docStory(t, "fixed/lock", "restart", model.NoLostUpdate))
+		doctest.Block(t, page, "story", docStory(t, "fixed/lock", "restart", model.NoOverlap))
 	})
 }
 

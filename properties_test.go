@@ -69,6 +69,11 @@ var lockExpectations = []expectation{
 	// Nor does a token that only writes check.
 	{"buggy/lock-fenced", "crash", nothingViolated},
 	{"buggy/lock-fenced", "pause", ledgerCorrupted},
+	// A server that loses the counter hands out the same token again.
+	{"buggy/lock-counter", "pause", violations{model.NoOverlap}},
+	{"buggy/lock-counter", "restart", twoHolders.and(model.RisingTokens)},
+	{"buggy/lock-counter", "failover", twoHolders.and(model.RisingTokens, model.NoOrphan)},
+	{"buggy/lock-counter-extend", "restart", twoHolders.and(model.RisingTokens)},
 
 	// No lease can stop a stalled holder from working on, or a late request from taking the key.
 	{"fixed/lock", "none", nothingViolated},
@@ -79,14 +84,14 @@ var lockExpectations = []expectation{
 	{"fixed/lock", "late-request", violations{model.NoOrphan}},
 	{"fixed/lock", "failed-call", violations{model.NoOrphan}},
 	{"fixed/lock", "default", violations{model.NoOverlap, model.NoOrphan}},
-	{"fixed/lock", "crash+pause+lost-reply+late-request", violations{model.NoOverlap, model.NoOrphan}},
 	{"fixed/lock", "partition", violations{model.NoOrphan}},
 	{"fixed/lock", "skew", nothingViolated},
 	// A server that loses the key grants a second lease, which the token makes harmless.
 	{"fixed/lock", "clock-jump", violations{model.LeaseExclusion, model.NoOverlap}},
-	// One that loses the counter too hands out the same token again.
-	{"fixed/lock", "restart", twoHolders.and(model.RisingTokens)},
-	{"fixed/lock", "failover", twoHolders.and(model.RisingTokens, model.NoOrphan)},
+	// So does one that loses the counter too, since the token follows its clock.
+	{"fixed/lock", "restart", violations{model.LeaseExclusion, model.NoOverlap}},
+	{"fixed/lock", "failover", violations{model.LeaseExclusion, model.NoOverlap, model.NoOrphan}},
+	{"fixed/lock", "late-request+restart", violations{model.LeaseExclusion, model.NoOverlap, model.NoOrphan}},
 
 	{"fixed/lock-extend", "slow-work", nothingViolated},
 	{"fixed/lock-extend", "default", violations{model.NoOverlap, model.NoOrphan}},

@@ -10,8 +10,8 @@
 //	(D) The work may outlast the TTL, and a process may stall.
 //	(E) The job writes to the shared store trusting the lock alone.
 //
-// [AcquireAtomic], [AcquireUnique], [AcquireScripted] and [AcquireFenced] are the half-fixes that
-// a review tends to propose. Each adds to the one before, and each still loses updates.
+// [AcquireAtomic], [AcquireUnique], [AcquireScripted], [AcquireFenced] and [AcquireCounter] are the
+// half-fixes that a review tends to propose. Each adds to the one before, and each still loses updates.
 //
 // [Settle] is a job that pays twice under a sound lock, and [Leader] a loop that leads on when it cannot renew.
 package buggy

@@ -23,15 +23,13 @@
 //
 // # What Redis must do
 //
-// Tokens come from a counter, one for each resource, at the key "fence:61336:lock:" + resource.
-// It has no expiry and must never go back, so it needs storage that loses no acknowledged write:
-// appendonly yes with appendfsync always, a maxmemory-policy that spares keys without a TTL, and no
-// promotion of a replica that may lag. A restart without persistence or an asynchronous failover
-// rolls the counter back. Two holders can then have the same token, and updates are lost; holders
-// whose token is below the store's are refused until the counter catches up. After such an event,
-// set the counter to at least the store's highest token before any process acquires. Where that
-// cannot be arranged, draw the token from the protected store instead.
+// A token is the server's time in microseconds, or the last token plus one if that is more. The last
+// token is kept at the key "fence:61336:lock:" + resource. Redis may lose that key or put an older value
+// back, as it does in a restart or a failover. Tokens still rise if the clock of the server that takes
+// over then reads later than the last token that was handed out. So keep the servers' clocks in step to
+// well within the time that a restart or a failover takes. If the clock and the key go back together, the
+// store refuses new holders until the clock has caught up, and an old holder can write meanwhile.
 //
-// Eviction of the lock's own key, or a leap of the server's clock, ends a lease early. The token
-// covers that as it covers a stall.
+// A restart, a failover, an eviction or a leap of the clock can also end a lease early. The token
+// covers that as it covers a stall. The scripts need Redis 5 or later.
 package fixed

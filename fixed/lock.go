@@ -33,16 +33,23 @@ type Lock struct {
 	token  uint64
 }
 
+// A new token is the greater of the server's time in microseconds and the last token plus one. So it
+// rises if the counter has been lost or has gone back, and it rises if the clock has.
+//
 // The counter moves only when the key is created, so while the key exists the counter is its token.
 // A second copy of the command, retried or late, that finds its own value thus changes nothing and
 // gets the same answer; one that finds no key is a new grant with a new token.
 //
-// INCR comes before SET because a script that fails is not rolled back. The token is read back as
+// The key is set last because a script that fails is not rolled back. The token is read back as
 // a string because Lua's numbers are exact only up to 2^53.
 var acquireScript = redis.NewScript(`-- acquire
 local holder = redis.call('GET', KEYS[1])
 if not holder then
-	redis.call('INCR', KEYS[2])
+	local time = redis.call('TIME')
+	local now = time[1] .. string.format('%06d', tonumber(time[2]))
+	if redis.call('INCR', KEYS[2]) < tonumber(now) then
+		redis.call('SET', KEYS[2], now)
+	end
 	redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
 elseif holder ~= ARGV[1] then
 	return false
@@ -80,7 +87,7 @@ func Acquire(ctx context.Context, client redis.UniversalClient, resource string,
 }
 
 // Token returns the fencing token, which is above 0 and above that of every earlier grant on the
-// resource. Tokens may skip numbers. The package's doc says what the store must do with it.
+// resource. It has 16 digits, so keep it in a 64-bit column. The package's doc says what the store must do with it.
 func (l *Lock) Token() uint64 {
 	// (E) With a token, the store can refuse a holder once it has heard from a later one.
 	return l.token

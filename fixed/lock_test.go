@@ -14,6 +14,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/locksim/locksim/fixed"
+	"github.com/locksim/locksim/internal/testkit/realredis"
 )
 
 // The keys are spelled out because deployed locks depend on them.
@@ -34,6 +35,7 @@ type lockRig struct {
 
 func newLockRig(t *testing.T) *lockRig {
 	r := &lockRig{t: t, server: miniredis.RunT(t)}
+	r.server.SetTime(time.UnixMicro(1)) // so that tokens count from 1
 	r.client = redis.NewClient(&redis.Options{Addr: r.server.Addr()})
 	r.client.AddHook(r)
 	t.Cleanup(func() { r.client.Close() })
@@ -247,8 +249,43 @@ func TestLockLargeTokensAreExact(t *testing.T) {
 	}
 }
 
+func TestLockTokensRiseIfTheCounterOrTheClockGoesBack(t *testing.T) {
+	const noon = 1_735_732_800_000_007
+	r := newLockRig(t)
+	takeAt := func(micros int64, wantToken uint64) {
+		t.Helper()
+		r.server.SetTime(time.UnixMicro(micros))
+		r.want(r.acquire(wantToken).Release, nil)
+	}
+	takeAt(noon, noon)
+	r.server.FlushAll()
+	takeAt(noon+1, noon+1)
+	r.setCounter("-7")
+	takeAt(noon+2, noon+2)
+	takeAt(noon+2, noon+3)
+	takeAt(noon-5_000_000, noon+4)
+}
+
+func TestLockTokenIsTheTimeOfARealServer(t *testing.T) {
+	client := redis.NewClient(&redis.Options{Network: "unix", Addr: realredis.Start(t)})
+	defer client.Close()
+	for range 3 {
+		before := client.Time(t.Context()).Val().UnixMicro()
+		l, err := fixed.Acquire(t.Context(), client, "settlement", time.Hour)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if token, after := int64(l.Token()), client.Time(t.Context()).Val().UnixMicro(); token < before || token > after {
+			t.Errorf("the token is %d, want one from %d to %d", token, before, after)
+		}
+		if err := errors.Join(l.Extend(t.Context()), client.FlushAll(t.Context()).Err()); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 func TestLockDamagedCounter(t *testing.T) {
-	for _, value := range []string{"-1", "-7", "many", strconv.FormatInt(math.MaxInt64, 10)} {
+	for _, value := range []string{"many", strconv.FormatInt(math.MaxInt64, 10)} {
 		t.Run(value, func(t *testing.T) {
 			r := newLockRig(t)
 			r.setCounter(value)

@@ -33,12 +33,19 @@ func wire[L heldLock](acquire func(context.Context, redis.UniversalClient, strin
 	}
 }
 
-func acquireExtending(ctx context.Context, p *sim.Process, resource string, ttl time.Duration) (*model.Lease, error) {
-	lock, err := fixed.Acquire(ctx, p.Redis(), resource, ttl)
-	if err != nil {
-		return nil, err
+type extendableLock interface {
+	heldLock
+	Extend(context.Context) error
+}
+
+func wireExtending[L extendableLock](acquire func(context.Context, redis.UniversalClient, string, time.Duration) (L, error)) lock.Acquire {
+	return func(ctx context.Context, p *sim.Process, resource string, ttl time.Duration) (*model.Lease, error) {
+		lock, err := acquire(ctx, p.Redis(), resource, ttl)
+		if err != nil {
+			return nil, err
+		}
+		return &model.Lease{Release: lock.Release, Token: lock.Token(), Extend: lock.Extend}, nil
 	}
-	return &model.Lease{Release: lock.Release, Token: lock.Token(), Extend: lock.Extend}, nil
 }
 
 func locks() []Subject {
@@ -55,11 +62,15 @@ func locks() []Subject {
 			Lock: &locksim.Lock{Acquire: wire(buggy.AcquireScripted)}, Rows: halfFix},
 		{Name: "buggy/lock-fenced", About: "and a token, checked on writes only",
 			Lock: &locksim.Lock{Acquire: wire(buggy.AcquireFenced), Fence: model.FenceWrites}, Rows: halfFix},
-		{Name: "fixed/lock", About: "one script draws the token, checked on reads too",
+		{Name: "buggy/lock-counter", About: "and on reads too, but from a counter that Redis can lose",
+			Lock: &locksim.Lock{Acquire: wire(buggy.AcquireCounter)}, Rows: under("pause", "restart", "failover")},
+		{Name: "buggy/lock-counter-extend", About: "the same, extended halfway through the work",
+			Lock: &locksim.Lock{Acquire: wireExtending(buggy.AcquireCounter)}, Rows: under("restart")},
+		{Name: "fixed/lock", About: "the token also follows the server's clock",
 			Note: "A stalled holder of fixed/lock still works on, but the store refuses its old token.",
 			Lock: &locksim.Lock{Acquire: wire(fixed.Acquire)},
 			Rows: everyFault},
 		{Name: "fixed/lock-extend", About: "the same, extended halfway through the work",
-			Lock: &locksim.Lock{Acquire: acquireExtending}, Rows: []Row{SlowWork, Under("default")}},
+			Lock: &locksim.Lock{Acquire: wireExtending(fixed.Acquire)}, Rows: []Row{SlowWork, Under("default")}},
 	}
 }

@@ -26,6 +26,8 @@ import (
 
 // beyondOneServer names the subjects on Redis whose stories one real server cannot stage.
 var beyondOneServer = map[string]string{
+	"buggy/lock-counter":           "a restart, or a replica that lags and takes over",
+	"buggy/lock-counter-extend":    "a restart",
 	"shipped/redisson-3994":        "a replica that lags and takes over",
 	"shipped/redisson-3994-repair": "a replica that lags and takes over",
 	"shipped/redlock":              "three servers, one of which restarts or has its clock leap",

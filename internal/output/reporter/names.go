@@ -3,16 +3,19 @@ package reporter
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/internal/output/report"
 )
 
-// names rewrites random values as A1, A2, B1: by who first sent them.
+// names rewrites random values as A1, A2, B1: by who first sent them. It writes a time in microseconds,
+// such as a token, as the time since the start: T+31s.
 type names struct{ *strings.Replacer }
 
 // utterance is the words of a request.
@@ -75,7 +78,7 @@ func (t *telling) findNames() names {
 			}
 		}
 	}
-	var pairs []string
+	pairs := t.timestamps()
 	for _, value := range random {
 		if name := given[value]; name != "" {
 			// Base64's padding is the same in every run, and bytes are shown quoted.
@@ -84,6 +87,23 @@ func (t *telling) findNames() names {
 		}
 	}
 	return names{strings.NewReplacer(pairs...)}
+}
+
+var sixteenDigits = regexp.MustCompile(`\b\d{16}\b`)
+
+// timestamps lists each number in the story that is a time of its run, in microseconds, followed by its name.
+func (t *telling) timestamps() (pairs []string) {
+	const slack = 24 * time.Hour // for deadlines, and clocks that are ahead
+	start := t.cfg.Epoch.Add(t.cfg.Variant.Clock)
+	for _, l := range t.lines {
+		for _, number := range sixteenDigits.FindAllString(l.Text+" "+l.Result, -1) {
+			micros, _ := strconv.ParseInt(number, 10, 64) // sixteen digits always fit
+			if since := time.UnixMicro(micros).Sub(start); since >= 0 && since <= time.Duration(l.At)+slack {
+				pairs = append(pairs, number, "T+"+since.String())
+			}
+		}
+	}
+	return pairs
 }
 
 func longestFirst(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
