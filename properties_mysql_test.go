@@ -10,7 +10,7 @@ var mysqlExpectations = []expectation{
 	{"fixed/mysql-row", "pause", violations{model.NoOverlap}},
 	{"fixed/mysql-row", "default", violations{model.NoOverlap, model.NoOrphan}},
 
-	{"buggy/mysql-pool", "none", twoHolders.and(model.NoOrphan)},
+	{"buggy/mysql-pool", "none", twoHolders.and(model.NoDeadlock, model.Handover, model.NoOrphan)},
 	{"fixed/mysql-pool", "none", nothingViolated},
 
 	// A session outlasts a pause. When the server ends one, its holder cannot know in time.

@@ -15,7 +15,8 @@ type Lease struct {
 	// another TTL"; after any other the job skips to Release.
 	Extend func(ctx context.Context) error
 	// Lost is optional. It says that the lock renews itself, and closes this channel if it learns
-	// that it failed. The lease then runs past the TTL until Lost closes.
+	// that it failed. The lease then runs past the TTL until Lost closes. A lock that does not renew
+	// may have one too, which it closes before the TTL has passed.
 	Lost <-chan struct{}
 	// Renews says that the lock renews itself but never reports a loss: a Lost that never closes.
 	Renews bool

@@ -27,11 +27,12 @@ const (
 	// ExclusiveAccess holds when no other job's accepted ledger operation falls between a job's
 	// read and its accepted write.
 	ExclusiveAccess Property = "exclusive-access"
-	// NoDeadlock holds when a new process that tries again and again, once all others have ended or
-	// crashed, acquires with a call that begins within two TTLs or at their end.
+	// NoDeadlock holds when a new process that tries again and again, once all jobs have ended or
+	// crashed, acquires with a call that begins within two TTLs or at their end. The processes that
+	// have not crashed live on meanwhile, with their pools and sessions.
 	NoDeadlock Property = "no-deadlock"
-	// Handover holds when, with no fault, another process acquires after a lone job's Release
-	// without outwaiting the old key.
+	// Handover holds when a new process acquires at once after all jobs have ended with no fault,
+	// any that waited or were refused included.
 	Handover Property = "handover"
 	// OwnerRelease holds when no job's command frees the lock while it is another job's: from that
 	// job's grant until it calls Release, or a TTL has passed since it took or renewed it.
@@ -113,7 +114,7 @@ var definitions = []definition{
 // LockProperties lists the properties of a lock, by requirement, the advisory ones last.
 func LockProperties() []Property {
 	return []Property{LeaseExclusion, ExclusiveAccess, NoDeadlock, Handover, OwnerRelease, NoStaleWrite, NoLostUpdate, RisingTokens,
-		NoOverlap, NoOrphan, NoLostWakeup}
+		KeepsLease, NoOverlap, NoOrphan, NoLostWakeup}
 }
 
 // ElectionProperties lists the properties of an election, the advisory one last.
@@ -123,7 +124,9 @@ func ElectionProperties() []Property { return []Property{AtMostOnce, Takeover, A
 func LeaderProperties() []Property { return []Property{OneLeader, HasLeader} }
 
 // Unfenced lists what a lock without tokens can promise.
-func Unfenced() []Property { return []Property{LeaseExclusion, NoDeadlock, Handover, OwnerRelease} }
+func Unfenced() []Property {
+	return []Property{LeaseExclusion, NoDeadlock, Handover, OwnerRelease, KeepsLease}
+}
 
 // Advisory reports whether the property is required only of those who ask for it by name.
 func (p Property) Advisory() bool { return p.definition().advisory }

@@ -41,7 +41,6 @@ type Plan struct {
 	Sightings  []Sighting // the nth is seen when SightingFlag(n) is raised
 	Bounds     Bounds
 	Warnings   []string
-	IfViolated map[model.Property]string // warnings for when a property that is not required is violated
 	// Advice says what to do about a violation whose story has these faults.
 	Advice   func(model.Property, fault.Tally) string
 	Recorder func(clock time.Duration) Recorder // for a schedule with this Variant.Clock

@@ -163,7 +163,7 @@ func TestALockThatPassesFromACrashedSessionIsTheWaiters(t *testing.T) {
 	})
 }
 
-func TestASessionLockThatIsLeftInThePoolIsWarnedOf(t *testing.T) {
+func TestASessionLockThatIsLeftInThePoolLocksOthersOut(t *testing.T) {
 	r := locksim.Explore(t, locksim.Lock{Database: simsql.MySQL(""), Processes: 2, Faults: &sim.Faults{Cancels: 1}, Require: model.Unfenced(),
 		Acquire: func(ctx context.Context, p *sim.Process, resource string, _ time.Duration) (*model.Lease, error) {
 			var won bool
@@ -175,5 +175,5 @@ func TestASessionLockThatIsLeftInThePoolIsWarnedOf(t *testing.T) {
 				return err
 			}}, nil
 		}})
-	textcheck.Has(t, r.String(), `no-orphan +violated`, "warning: .*this lock does not run out")
+	textcheck.Has(t, r.String(), `no-deadlock +violated`)
 }

@@ -91,9 +91,10 @@ func (m Moment) askWith(server int8, state servers.ID, v Visit) Answer {
 // SendIn is a Visit within the schedule. It is for Workload.Finish.
 func (m Moment) SendIn(v Visit) Answer { return m.w.cfg.Probe.SendIn(m, v) }
 
-// SendInAlone is SendIn for when no other process is left, so that the answer may be a remembered one.
-func (m Moment) SendInAlone(v Visit) Answer {
-	if m.w.judge.witness != nil {
+// SendInLast is SendIn for when no other process will do anything unprompted. Unless one of them is
+// listening to a server, the answer then depends on the servers alone, and may be a remembered one.
+func (m Moment) SendInLast(v Visit) Answer {
+	if m.w.judge.witness != nil || slices.ContainsFunc(m.s.procs, func(p participant) bool { return len(m.w.Tree.Listening(p.history)) > 0 }) {
 		return m.SendIn(v)
 	}
 	a := m.Ask(v)

@@ -40,11 +40,7 @@ func (s *Session) report(o *check.Outcome) (*report.Report, error) {
 		}
 	}
 	for _, p := range s.plan.Properties {
-		result := s.result(o, p, stories[s.plan.Flag(p)])
-		if warning := s.plan.IfViolated[p]; warning != "" && result.Story != nil && !result.Required {
-			r.Warnings = append(r.Warnings, warning)
-		}
-		r.Results = append(r.Results, result)
+		r.Results = append(r.Results, s.result(o, p, stories[s.plan.Flag(p)]))
 	}
 	s.addCoverage(r, o)
 	if leaks, where := s.engine.Runtime.Leaks(); leaks > 0 {

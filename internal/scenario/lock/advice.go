@@ -8,8 +8,8 @@ import (
 
 // advisor knows what the first look at the lock showed.
 type advisor struct {
-	fenced bool
-	fence  model.Fence
+	traits
+	fence model.Fence
 }
 
 // advise speaks only of faults that the story has.
@@ -18,10 +18,17 @@ func (a advisor) advise(p model.Property, faults fault.Tally) string {
 	switch p {
 	case model.LeaseExclusion:
 		return leaseAdvice(faults, serverFailed)
+	case model.KeepsLease:
+		return "Nothing went wrong, yet the job was told to stop. Check the keys and arguments of the command that renews, count the " +
+			"lease from the attempt that won, and give what renews the lock a context that outlives Acquire's."
 	case model.NoDeadlock:
+		if a.expiry == 0 && faults[fault.Crash] == 0 {
+			return "This lock does not run out, so it stays taken for as long as that process lives. Give it an expiry or, if it belongs " +
+				"to a session, end the session on every path that fails: closing a pooled connection only puts it back in the pool, lock and all."
+		}
 		return "Give the lock its expiry in the same command that takes it, let no attempt that is refused put that expiry off, and let no other command write the lock without one."
 	case model.Handover:
-		return "Release must remove the lock, or mark it free, before it returns."
+		return "Release must remove the lock, or mark it free, before it returns. An Acquire that gives up must leave nothing behind, such as its place in a queue."
 	case model.OwnerRelease:
 		return "Store a value unique to each acquisition, and compare and delete in one script or statement."
 	case model.RisingTokens:
@@ -50,8 +57,15 @@ func leaseAdvice(faults fault.Tally, serverFailed bool) string {
 	return "Make sure that the lock is the job's for as long as it believes so: the story shows where it stopped being."
 }
 
-const lateNoticeAdvice = "A holder that has been paused must find out, at its next renewal, that the lock is no longer its own. " +
-	"Compare the owner in the command that renews, and close Lost if it differs."
+// lateNoticeAdvice is for a holder that works on when its time to notice has passed.
+func lateNoticeAdvice(sessionEnded bool) string {
+	if sessionEnded {
+		return "The lock ended with its session, and a TTL later the holder had still not noticed. Check the lock's own connection " +
+			"every few seconds and close Lost if that fails, or return a token and have your store check it."
+	}
+	return "A holder that has been paused must find out, at its next renewal, that the lock is no longer its own. " +
+		"Compare the owner in the command that renews, and close Lost if it differs."
+}
 
 // overtakenExtend explains an Extend that succeeded although another job has had the lease since.
 func overtakenExtend(byLateRequest bool) *world.Finding {
@@ -79,7 +93,7 @@ func overlapAdvice(faults fault.Tally, serverFailed bool) string {
 
 func (a advisor) ledgerAdvice() string {
 	switch {
-	case !a.fenced:
+	case a.lease.token == 0:
 		return "This lock has no fencing token, and without one no lock can stop a stalled holder's late write. " +
 			"Return one in Lease.Token and have your store check it, or set Require: model.Unfenced() to check " +
 			"only what such a lock can promise."

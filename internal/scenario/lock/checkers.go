@@ -25,6 +25,7 @@ var (
 		{model.NoLostUpdate, (*step).noLostUpdate},
 		{model.NoStaleWrite, (*step).noStaleWrite},
 		{model.RisingTokens, (*step).risingTokens},
+		{model.KeepsLease, (*step).keepsLease},
 		{model.NoOverlap, (*step).noOverlap},
 		{model.NoOrphan, (*step).noOrphan},
 		{model.NoLostWakeup, (*step).noLostWakeup},
@@ -59,7 +60,7 @@ func (s *step) leasesDoNotOverlap() *world.Finding {
 			for i := range s.jobs {
 				if i != late && (s.jobs[i].lease.openEnded || s.before.jobs[i].lease.left >= after) {
 					f := violation("%s holds the lease", s.name(i))
-					f.Advice = lateNoticeAdvice
+					f.Advice = lateNoticeAdvice(s.timeToNotice)
 					return f
 				}
 			}
@@ -219,6 +220,46 @@ func (s *step) noOrphan() *world.Finding {
 	return nil
 }
 
+// promise is what a holder may count on, for as long as no fault has struck.
+type promise struct {
+	lostOpen       time.Duration // for this much longer
+	extendSucceeds bool          // the one that is under way
+}
+
+// With no fault and no cancel, Lost stays open until Release, or else for half a TTL, or for two TTLs if
+// the lock sends renewals; and an Extend that is called within the lease succeeds.
+func (s *step) keepsLease() *world.Finding {
+	if s.stage == faultStruck {
+		for i := range s.jobs {
+			s.jobs[i].promise = promise{}
+		}
+		return nil
+	}
+	switch mine := &s.now().promise; e := s.event.(type) {
+	case acquireReturned:
+		if e.lostClosed {
+			return violation("Lost is closed already")
+		} else if e.hasLost {
+			mine.lostOpen = s.lostStaysOpen
+		}
+	case timePassed:
+		for i := range s.jobs {
+			s.jobs[i].promise.lostOpen = max(0, s.jobs[i].promise.lostOpen-e.length)
+		}
+	case lostClosed:
+		if mine.lostOpen > 0 {
+			return violation("after only %v, though nothing has gone wrong", s.lostStaysOpen-mine.lostOpen)
+		}
+	case extendCalled, extendSucceeded:
+		mine.extendSucceeds = s.event == (extendCalled{}) && s.was().lease.runs()
+	case extendFailed:
+		if mine.extendSucceeds {
+			return violation("within the lease, though nothing has gone wrong")
+		}
+	}
+	return nil
+}
+
 // wait times an Acquire, for as long as no fault has struck.
 type wait struct {
 	total    time.Duration
@@ -251,8 +292,8 @@ func (s *step) noLostWakeup() *world.Finding {
 	return nil
 }
 
-// Once all others have ended or crashed, a new process that calls Acquire every half TTL gets in, at the
-// latest with the first call that begins after two TTLs.
+// Once all jobs have ended or crashed, a new process that calls Acquire every half TTL gets in, at the latest
+// with the first call that begins after two TTLs. The processes that have not crashed live on, with their sessions.
 func (s *step) noDeadlock() *world.Finding {
 	if s.event == (newcomerLockedOut{}) {
 		return violation("still locked out, two TTLs after everyone stopped")
@@ -260,13 +301,13 @@ func (s *step) noDeadlock() *world.Finding {
 	return nil
 }
 
-// With no fault, a new process acquires right after a lone job's Release, without outwaiting the old lock.
+// Once all jobs have ended with no fault, any that waited or were refused included, a new process acquires at once.
 func (s *step) handover() *world.Finding {
 	switch s.event.(type) {
 	case newcomerRefused:
 		return violation("locked out, though the lock was released")
 	case newcomerWaited:
-		return violation("had to outwait the lock that was released")
+		return violation("had to wait, though the lock was released")
 	}
 	return nil
 }

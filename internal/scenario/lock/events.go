@@ -41,7 +41,9 @@ type (
 		write bool
 		token uint64
 	}
-	ledgerRefused struct{ anEvent } // takes the place of a ledgerUsed whose token is too low
+	neighbourBegan struct{ anEvent } // takes the place of acquireCalled for a job on another resource
+	neighbourHolds struct{ anEvent } // its Acquire has returned a lease. Of the rest, only its commands and its end are told
+	ledgerRefused  struct{ anEvent } // takes the place of a ledgerUsed whose token is too low
 )
 
 // What happens to a process, and so to each of its jobs.
@@ -60,7 +62,7 @@ type (
 	timePassed struct {
 		anEvent
 		length   time.Duration
-		lockFree bool // meanwhile. It is only looked at while a wait is being timed
+		lockFree bool // meanwhile. It is only looked at while that can matter
 	}
 	commandRan struct {
 		anEvent
@@ -99,6 +101,7 @@ type effect struct {
 	keyAdded    bool // with several servers: this one has one more record that may be the lock's
 	keyRemoved  bool // or one fewer
 	waiterWoken bool // a session that was waiting has been answered
+	endsLease   bool // the server has dropped a session through which its process had the lock, and there is a time to notice
 
 	heldFor time.Duration // how long the lock is now the job's, if its command took or renewed it
 }
@@ -115,8 +118,8 @@ type (
 	}
 	scheduleEnded     struct{ anEvent } // only the new process is left to act
 	newcomerLockedOut struct{ anEvent } // for two TTLs, at the end of a schedule
-	newcomerRefused   struct{ anEvent } // just after a Release
-	newcomerWaited    struct{ anEvent } // just after a Release, until the lock ran out
+	newcomerRefused   struct{ anEvent } // just after the last job has ended
+	newcomerWaited    struct{ anEvent } // the same, until what was left ran out
 )
 
 // The notes of a job, and its questions to the ledger, whose Value is the token.
@@ -127,6 +130,7 @@ const (
 	noteLost
 	noteReleasing
 	noteTryFailed // the new process will try again
+	noteNeighbourHolds
 	askRead
 	askWrite
 
@@ -155,7 +159,7 @@ func (a acquireReturned) note() process.Note {
 
 func (f *effect) flags() []*bool {
 	return []*bool{&f.altered, &f.took, &f.freed, &f.ownSession, &f.cutShort, &f.prolonged, &f.expired,
-		&f.keyAdded, &f.keyRemoved, &f.waiterWoken}
+		&f.keyAdded, &f.keyRemoved, &f.waiterWoken, &f.endsLease}
 }
 
 // value is the Value of a Ran or Changed.
@@ -188,7 +192,8 @@ func gotIn(a world.Answer) bool { return a.Note.Kind >= noteAcquired }
 
 var (
 	jobNotes = map[uint8]event{noteRefused: acquireFailed{}, noteTryFailed: acquireFailed{}, noteExtending: extendCalled{},
-		noteExtended: extendSucceeded{}, noteNotExtended: extendFailed{}, noteLost: lostClosed{}, noteReleasing: releaseCalled{}}
+		noteExtended: extendSucceeded{}, noteNotExtended: extendFailed{}, noteLost: lostClosed{}, noteReleasing: releaseCalled{},
+		noteNeighbourHolds: neighbourHolds{}}
 	workloadNotes = map[uint8]event{foundFree: jobDrained{lockFree: true}, foundTaken: jobDrained{}, foundEnd: scheduleEnded{},
 		foundLockedOut: newcomerLockedOut{}, foundRefused: newcomerRefused{}, foundWaited: newcomerWaited{}}
 )

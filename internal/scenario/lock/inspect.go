@@ -28,7 +28,7 @@ func (w workload) Inspect(m world.Moment, c world.Change) world.Event {
 	switch {
 	case w.blind:
 	case c.Kind == world.Elapsed:
-		if state.stage < faultStruck && state.anyIn(acquiring) && w.freeAfter(m, 0) {
+		if state.stage < faultStruck && (state.anyIn(acquiring) || w.oneRival) && w.freeAfter(m, 0) {
 			c.Note = foundFree
 		}
 	case c.Kind == world.Ran && m.Altered(c):
@@ -37,9 +37,16 @@ func (w workload) Inspect(m world.Moment, c world.Change) world.Event {
 		e := w.recordEffect(m, c)
 		e.freed, e.waiterWoken = (state.owner.exists || state.replica.exists) && w.freeAfter(m, 0), c.Answers
 		e.expired = m.Count(c.Server, "") < m.CountBefore(c, "")
+		e.endsLease = w.timeToNotice && c.Cause == world.Dropped && w.keptRivalsOut(m, c, state.owner)
 		c.Value = e.value()
 	}
 	return c.Event
+}
+
+// keptRivalsOut reports whether the lock was taken through a session that has just ended. It is now free, or
+// has gone to a waiter, or else it was that process's and does not run out.
+func (w workload) keptRivalsOut(m world.Moment, c world.Change, o owner) bool {
+	return c.Answers || w.freeAfter(m, 0) && !w.wasFreeAfter(m, c, 0) || w.heldFor == forever && o.exists && o.job.Process == c.Process
 }
 
 func (w workload) commandEffect(m world.Moment, c world.Change, o owner) effect {
@@ -90,7 +97,7 @@ func (w workload) staysTaken(m world.Moment) time.Duration {
 // recordEffect is for a lock on several servers. There a rival is kept out by what two losers have left
 // as well as by one holder, so the monitor also has to know whose each server's record is.
 func (w workload) recordEffect(m world.Moment, c world.Change) effect {
-	if w.servers == 1 || int(c.Server) >= w.servers {
+	if w.servers == 1 || int(c.Server) >= w.servers || c.Kind == world.Ran && w.isNeighbour(c.Job) {
 		return effect{}
 	}
 	before, after := m.CountBefore(c, w.key), m.Count(c.Server, w.key)

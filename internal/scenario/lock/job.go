@@ -23,14 +23,18 @@ const persistent = 1
 // job is one round of one worker.
 type job struct {
 	*Lock
-	p     *process.Process
-	lease *model.Lease
-	lost  chan struct{} // closed once the monitor has been told that Lease.Lost closed
-	over  atomic.Bool
+	p        *process.Process
+	resource string
+	lease    *model.Lease
+	lost     chan struct{} // closed once the monitor has been told that Lease.Lost closed
+	over     atomic.Bool
 }
 
 func (l *Lock) run(ctx context.Context, p *process.Process, turn process.Job) {
-	j := &job{Lock: l, p: p}
+	j := &job{Lock: l, p: p, resource: Resource}
+	if l.neighbour && p.Identity() == 0 {
+		j.resource = otherResource
+	}
 	end := time.Now().Add(2 * l.TTL)
 	lease, stop, err := j.acquire(ctx)
 	// The newcomer's last call begins when two TTLs have passed, or as soon after that as it can.
@@ -72,11 +76,14 @@ func (j *job) acquire(ctx context.Context) (*model.Lease, context.CancelFunc, er
 		// The extra nanosecond keeps it from tying with a ticker that started at the same time.
 		ctx, stop = context.WithTimeout(ctx, j.Deadline+1)
 	}
-	lease, err := j.Acquire(ctx, process.Public[sim.Process](j.p), Resource, j.TTL)
+	lease, err := j.Acquire(ctx, process.Public[sim.Process](j.p), j.resource, j.TTL)
 	return lease, stop, err
 }
 
 func (j *job) note(kind uint8, err error) {
+	if j.resource != Resource {
+		return
+	}
 	n := process.Note{Kind: kind}
 	if err != nil && j.p.Narrating() {
 		n.Text = fmt.Sprint(err) // which allows for a nil pointer in an error
@@ -85,6 +92,10 @@ func (j *job) note(kind uint8, err error) {
 }
 
 func (j *job) announce() {
+	if j.resource != Resource {
+		j.p.Note(process.Note{Kind: noteNeighbourHolds})
+		return
+	}
 	l := j.lease
 	if l.Lost != nil {
 		j.p.Settle()
@@ -175,7 +186,7 @@ func (j *job) extend(ctx context.Context) bool {
 }
 
 // ask does not learn the value that was read. The ledger remembers it, so that it does not split
-// the histories of the process.
+// the histories of the process. A neighbour has no ledger.
 func (j *job) ask(kind uint8, text string) bool {
-	return j.p.Ask(process.Note{Kind: kind, Value: int64(j.lease.Token), Text: text})
+	return j.resource != Resource || j.p.Ask(process.Note{Kind: kind, Value: int64(j.lease.Token), Text: text})
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/scenario"
 	"github.com/locksim/locksim/model"
@@ -26,10 +27,22 @@ type Lock struct {
 	Fence    model.Fence
 	Key      string
 
+	pass
 	retry time.Duration // between the newcomer's calls
 }
 
+// pass is how a pass of the default check differs from a plain search.
+type pass struct {
+	timeToNotice bool // a lease that ends with its session is excused for a TTL
+	neighbour    bool // see neighbour.go
+	oneRival     bool // see long.go
+	rivalAt      time.Duration
+}
+
 const defaultTTL = 30 * time.Second
+
+// defaultHold is the default Work of a lock that renews itself.
+func (l *Lock) defaultHold() time.Duration { return scenario.JustPast(2 * l.TTL) }
 
 func (l *Lock) validate() error {
 	var missing, fence error
@@ -55,34 +68,31 @@ func (l Lock) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan, er
 	if err != nil {
 		return nil, err
 	}
-	defaultWork := l.Work == 0
 	l.TTL, p.Bounds.Servers = cmp.Or(l.TTL, defaultTTL), cmp.Or(s.Servers, 1)
-	l.Work = cmp.Or(l.Work, l.TTL/10)
-	l.configure(p, b, new(lone), l.TTL)
-
-	first, err := runAlone(b, p.World)
-	if err == nil && first.lease.renews && defaultWork {
-		l.Work = scenario.JustPast(2 * l.TTL)
-		l.configure(p, b, first, l.TTL)
-		first, err = runAlone(b, p.World)
+	t, err := probe.Once(b.Prober, fmt.Sprint("lock: one job, with work ", l.Work), func() (traits, error) { return l.study(p, b) })
+	if err != nil {
+		return nil, err
+	}
+	givenWork := l.Work
+	l.Work, t.expiry = t.work, l.judgeExpiry(p, t.expiry)
+	l.configure(p, b, t)
+	switch {
+	case s.Long:
+		err = l.lengthen(p, b, t, s, givenWork)
+	case s.Neighbour:
+		err = l.addNeighbour(p, b, t)
+	case s.TimeToNotice:
+		l.timeToNotice = true
+		if t.expiry == 0 && t.lease.renews && t.lease.token == 0 && l.Work <= l.TTL {
+			l.Work = scenario.JustPast(l.TTL) // the run lasts until the time to notice has passed
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	if l.Key, err = first.key(l.Key); err != nil {
-		return nil, err
-	}
-	expiry, err := holdingTime(b, p.World)
-	if err != nil {
-		return nil, err
-	}
-	l.configure(p, b, first, l.judgeExpiry(p, expiry))
+	l.configure(p, b, t)
 	p.Sightings, p.Lane, p.Fewer = sightings(p.World.Processes*p.World.Workers), "ledger", true
-	p.Advice = advisor{first.lease.token != 0, l.Fence}.advise
-	if expiry == 0 {
-		p.IfViolated = map[model.Property]string{model.NoOrphan: "no-orphan is violated, and this lock does not run out: it may stay taken " +
-			"for as long as that process lives. Add model.NoOrphan to Require to see how"}
-	}
+	p.Advice = advisor{t, l.Fence}.advise
 	p.Hang = ". An Acquire that blocks needs Lock.Deadline"
 	p.Ending, p.EarlyEnding = fmt.Sprint("a new process tries for ", 2*l.TTL), "a new process tries at once"
 	return p, nil
@@ -103,16 +113,17 @@ func (l Lock) judgeExpiry(p *scenario.Plan, measured time.Duration) time.Duratio
 	return measured
 }
 
-// configure sets all that depends on the lock's times. Expiry is how long a dead holder keeps it, or 0 for ever.
-func (l Lock) configure(p *scenario.Plan, b scenario.Bench, first *lone, expiry time.Duration) {
+// configure sets all that depends on the lock's traits and times.
+func (l Lock) configure(p *scenario.Plan, b scenario.Bench, t traits) {
 	w := &p.World
-	r := rules{ttl: l.TTL.Truncate(process.Resolution), heldFor: forever, fence: l.Fence, hasLost: first.lease.hasLost,
-		processes: w.Processes, workers: w.Workers, servers: p.Bounds.Servers}
-	if expiry > 0 {
-		r.heldFor = min(r.ttl, expiry)
+	r := rules{pass: l.pass, ttl: l.TTL.Truncate(process.Resolution), heldFor: forever, fence: l.Fence,
+		processes: w.Processes, workers: w.Workers, servers: p.Bounds.Servers,
+		hasLost: t.lease.hasLost, hasToken: t.lease.token != 0, lostStaysOpen: t.keepsLostOpen(l.TTL).Truncate(process.Resolution)}
+	if t.expiry > 0 {
+		r.heldFor = min(r.ttl, t.expiry)
 	}
 	var usual []time.Duration
-	for _, ttl := range []time.Duration{l.TTL, cmp.Or(expiry, l.TTL)} {
+	for _, ttl := range []time.Duration{l.TTL, cmp.Or(t.expiry, l.TTL)} {
 		usual = append(usual, ttl/2, scenario.JustPast(ttl), max(scenario.JustPast(ttl+l.Work), scenario.JustPast(ttl)+time.Millisecond))
 	}
 	turn := slices.Max(usual)
@@ -120,9 +131,9 @@ func (l Lock) configure(p *scenario.Plan, b scenario.Bench, first *lone, expiry 
 	w.Patience = (p.Patience(max(turn, p.Longest())) + 2*l.Deadline).Round(time.Second)
 	w.IdleJump = scenario.JustPast(l.TTL).Round(process.Resolution)
 	l.retry = max(min(r.ttl, r.heldFor)/2, r.ttl/10).Round(process.Resolution)
-	w.Run, w.Monitor, w.Workload = l.run, newMonitor(r), workload{rules: r, key: l.Key, patience: w.Patience + process.Resolution}
-	p.Recorder = func(time.Duration) scenario.Recorder { return newRecorder(r, l.Key) }
+	w.Run, w.Monitor, w.Workload = l.run, newMonitor(r), workload{rules: r, key: t.key, patience: w.Patience + process.Resolution}
+	p.Recorder = func(time.Duration) scenario.Recorder { return newRecorder(r, t.key) }
 
-	p.Bounds.Rounds, p.Bounds.Key = w.Rounds, l.Key
+	p.Bounds.Rounds, p.Bounds.Key = w.Rounds, t.key
 	p.Bounds.TTL, p.Bounds.Work, p.Bounds.Deadline = scenario.Duration(l.TTL), scenario.Duration(l.Work), scenario.Duration(l.Deadline)
 }

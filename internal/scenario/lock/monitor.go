@@ -16,11 +16,13 @@ const forever = 200 * 24 * time.Hour
 
 // rules are the same in all states of a monitor.
 type rules struct {
+	pass
 	ttl                         time.Duration
 	heldFor                     time.Duration // for how long taking the lock makes it a job's: the TTL or less, or forever
 	fence                       model.Fence
 	processes, workers, servers int
-	hasLost                     bool // leases come with a Lost
+	hasLost, hasToken           bool          // as a lease does
+	lostStaysOpen               time.Duration // for at least this long, if no fault strikes
 }
 
 // slot is the place of a job's worker in a list of all workers.
@@ -42,6 +44,7 @@ func (r rules) name(slot int) string {
 type monitor struct {
 	rules
 	stage   stage
+	rival   rivalClock
 	jobs    []jobState // the latest of each worker
 	owner   owner
 	replica owner    // who the owner was when the replica stopped following
@@ -54,10 +57,9 @@ type monitor struct {
 type stage uint8
 
 const (
-	notBegun     stage = iota
-	oneJobRuns         // and no fault has struck
-	oneJobEnded        // at this instant
-	severalBegun       // or time has passed since, and still no fault has struck
+	notBegun stage = iota
+	noFaultYet
+	allJustEnded // still with no fault, the last job that was running has ended at this instant
 	faultStruck
 	ended
 )
@@ -77,6 +79,7 @@ type jobState struct {
 	otherWrote  bool   // since this job read the ledger
 	tokenToBeat uint64 // the highest that had been returned when it called Acquire
 	wait        wait
+	promise     promise
 }
 
 type phase uint8
@@ -86,6 +89,7 @@ const (
 	acquiring
 	working
 	releasing
+	elsewhere // the job is a neighbour's
 )
 
 func newMonitor(r rules) *monitor {
@@ -99,12 +103,13 @@ func newMonitor(r rules) *monitor {
 // Key must cover every field of the states, which a test sees to.
 func (m *monitor) Key() string {
 	b := make(key.Builder, 0, 128)
-	key.Ints(&b, m.highestAccepted, m.highestReturned, uint64(m.stage))
+	key.Ints(&b, m.highestAccepted, m.highestReturned, uint64(m.stage), uint64(m.rival.sinceStart))
+	b.Bools(m.rival.wasFree)
 	for i := range m.jobs {
 		j := &m.jobs[i]
 		key.Ints(&b, int64(j.round), int64(j.phase), int64(j.otherUser), int64(j.tokenToBeat), int64(j.extension.earlier))
-		key.Ints(&b, j.wait.total, j.wait.lockFree)
-		b.Bools(j.crashed, j.atWork, j.mayOwn, j.otherWrote, j.extension.toCome, j.extension.overtaken, j.extension.retaken)
+		key.Ints(&b, j.wait.total, j.wait.lockFree, j.promise.lostOpen)
+		b.Bools(j.crashed, j.atWork, j.mayOwn, j.otherWrote, j.extension.toCome, j.extension.overtaken, j.extension.retaken, j.promise.extendSucceeds)
 		j.lease.addTo(&b)
 		j.grants.addTo(&b)
 	}
@@ -154,6 +159,10 @@ func (m *monitor) Observe(e world.Event) world.Reaction {
 		s.monitor = newMonitor(m.rules)
 		s.stage = ended
 		return world.Reaction{Next: s.monitor}
+	case acquireCalled:
+		if s.isNeighbour(e.Job) {
+			s.event = neighbourBegan{}
+		}
 	case ledgerUsed:
 		if !s.ledgerAccepts(event) {
 			s.event = ledgerRefused{}
@@ -165,8 +174,9 @@ func (m *monitor) Observe(e world.Event) world.Reaction {
 	}
 	for _, s.job = range m.jobsOf(s.event, e.Job) {
 		s.me = m.slot(s.job)
-		s.trackStage()
 		s.trackJob()
+		s.trackStage()
+		s.trackRivalClock()
 		s.trackLeases()
 		s.trackOwner()
 		s.trackGrants()
@@ -201,17 +211,11 @@ func (s *step) trackStage() {
 	switch s.event.(type) {
 	case callDisturbed, paused, crashed, otherFault:
 		s.stage = faultStruck
-	case acquireCalled:
-		if s.stage = severalBegun; s.before.stage == notBegun {
-			s.stage = oneJobRuns
-		}
+	case acquireCalled, neighbourBegan, timePassed:
+		s.stage = noFaultYet
 	case jobEnded:
-		if s.stage == oneJobRuns {
-			s.stage = oneJobEnded
-		}
-	case timePassed:
-		if s.stage == oneJobEnded {
-			s.stage = severalBegun
+		if s.jobsWhere(func(j *jobState) bool { return j.phase != resting }) == 0 {
+			s.stage = allJustEnded
 		}
 	}
 }
@@ -221,6 +225,8 @@ func (s *step) trackJob() {
 	switch j := s.now(); e := s.event.(type) {
 	case acquireCalled:
 		*j = jobState{round: s.job.Round, phase: acquiring}
+	case neighbourBegan:
+		*j = jobState{round: s.job.Round, phase: elsewhere}
 	case acquireReturned:
 		j.phase = working
 	case ledgerUsed:

@@ -70,7 +70,7 @@ func (s *step) trackOwner() {
 	case keyLeftBehind:
 		s.records[e.server].judged = true
 	}
-	if !o.entitled && s.stage != oneJobRuns && s.stage != oneJobEnded { // only handover asks what was left after that
+	if !o.entitled && s.stage == faultStruck { // only handover asks what was left after that
 		o.left = 0
 	}
 	if !o.exists {

@@ -38,8 +38,8 @@ type recorded struct {
 	holds     bool // its lease runs
 	renews    bool
 
-	disturbed, excused, countsAgain bool          // as in a lease
-	excusedUntil                    time.Duration // 0 for good
+	disturbed, excused, sessionEnded, countsAgain bool          // as in a lease
+	excusedUntil                                  time.Duration // 0 for good
 }
 
 func newRecorder(r rules, key string) *recorder {
@@ -68,7 +68,8 @@ func (r *recorder) end(slot int) {
 }
 
 // The calls of a job clutter a story about the ledger or the key, where its commands say enough.
-var aboutCalls = []model.Property{model.LeaseExclusion, model.NoDeadlock, model.Handover, model.NoOrphan, model.RisingTokens, model.NoLostWakeup}
+var aboutCalls = []model.Property{model.LeaseExclusion, model.NoDeadlock, model.Handover, model.NoOrphan, model.RisingTokens,
+	model.KeepsLease, model.NoLostWakeup}
 
 func (r *recorder) Record(o world.Observed) scenario.Line {
 	event := decode(o.Event)
@@ -80,10 +81,19 @@ func (r *recorder) Record(o world.Observed) scenario.Line {
 	if int(o.Process) == r.processes {
 		return newcomerLine(event, o)
 	}
+	if r.isNeighbour(o.Job) && event == (acquireCalled{}) {
+		event = neighbourBegan{}
+	}
 	line := lineOf(event, o.Text)
 	switch e := event.(type) {
 	case timePassed:
 		line = r.endExcuses(o.At)
+	case serverChanged:
+		for worker := range r.workers {
+			if e.endsLease {
+				r.excuse(r.slot(o.Job)+worker, o.At)
+			}
+		}
 	case ledgerUsed:
 		line = r.useLedger(e, r.slot(o.Job), o.Refused)
 	}
@@ -102,7 +112,19 @@ func (r *recorder) endLeases(now time.Duration) {
 	}
 }
 
-// endExcuses starts the leases again whose Lost is still open a TTL after their pause.
+// excuse is for a job whose lease has ended with its session.
+func (r *recorder) excuse(slot int, now time.Duration) {
+	j := &r.jobs[slot]
+	j.excused, j.sessionEnded, j.until, j.countsAgain = true, j.acquiring, now, (j.holds && j.renews || j.countsAgain) && !r.hasToken
+	if !j.acquiring {
+		j.callAt = now - r.ttl // an Extend that is under way gives it no more time
+	}
+	if !r.hasToken {
+		j.excusedUntil = now + r.ttl
+	}
+}
+
+// endExcuses starts the leases again whose time to notice has passed.
 func (r *recorder) endExcuses(now time.Duration) (line scenario.Line) {
 	for i := range r.jobs {
 		j := &r.jobs[i]
@@ -116,6 +138,9 @@ func (r *recorder) endExcuses(now time.Duration) (line scenario.Line) {
 			at := r.tick()
 			r.add(i, model.Extended, at, at)
 			line = scenario.Line{Text: r.name(i) + " works on with Lost open, a TTL after its pause", Nobody: true}
+			if r.timeToNotice {
+				line.Text = r.name(i) + " still works as the holder, a TTL after its session ended"
+			}
 		}
 	}
 	return line
@@ -134,10 +159,13 @@ func (r *recorder) followLease(event event, job world.Job, now time.Duration) {
 	case acquireReturned:
 		j.acquiring, j.acquired, j.until, j.believes = false, r.tick(), now+r.ttl, !e.lostClosed
 		j.countsAgain = e.hasLost && !e.lostClosed
-		j.renews = e.renews && (j.countsAgain || !j.excused)
 		if j.disturbed {
 			j.until = j.callAt + r.ttl
 		}
+		if j.sessionEnded {
+			j.until, j.countsAgain = now, e.renews && e.token == 0 && !e.lostClosed
+		}
+		j.renews = e.renews && (j.countsAgain || !j.excused)
 		if !j.over(now) && !e.lostClosed {
 			j.holds = true
 			r.add(i, model.Acquired, j.call, j.acquired)
@@ -159,6 +187,10 @@ func (r *recorder) followLease(event event, job world.Job, now time.Duration) {
 	case acquireFailed, lostClosed, releaseCalled, crashed:
 		j.acquiring, j.believes, j.countsAgain = false, false, false
 		r.end(i)
+	case commandRan:
+		if j.acquiring && j.sessionEnded && e.took {
+			j.excused, j.sessionEnded, j.excusedUntil = false, false, 0
+		}
 	case callDisturbed:
 		j.disturbed = true
 	case paused:
@@ -196,6 +228,8 @@ func lineOf(event event, text string) scenario.Line {
 		return scenario.Line{Text: "Acquire returns a lease", Result: text, Only: aboutCalls}
 	case acquireFailed:
 		return scenario.Line{Text: "Acquire fails", Result: text, Only: aboutCalls}
+	case neighbourBegan:
+		return scenario.Line{Text: fmt.Sprintf("wants the lock on another resource, %q", otherResource)}
 	case extendSucceeded:
 		return scenario.Line{Text: "Extend succeeds"}
 	case extendFailed:

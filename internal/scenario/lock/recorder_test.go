@@ -20,8 +20,8 @@ type judges struct {
 	violated bool
 }
 
-func newJudges(processes int) *judges {
-	r := rules{ttl: 30 * time.Second, heldFor: 30 * time.Second, processes: processes, workers: 1, servers: 1, hasLost: true}
+func newJudges(processes int, hasToken bool) *judges {
+	r := rules{ttl: 30 * time.Second, heldFor: 30 * time.Second, processes: processes, workers: 1, servers: 1, hasLost: true, hasToken: hasToken}
 	return &judges{monitor: newMonitor(r), recorder: newRecorder(r, "")}
 }
 
@@ -52,7 +52,7 @@ var extendable = acquireReturned{hasExtend: true}
 func elapsed(d time.Duration) world.Event { return world.Event{Kind: world.Elapsed, Length: d} }
 
 func TestALeaseThatEndsDuringItsExtendRunsAgain(t *testing.T) {
-	j := newJudges(2)
+	j := newJudges(2, false)
 	for _, e := range []world.Event{
 		{Kind: world.Began}, noted(0, extendable.note().Kind),
 		elapsed(15 * time.Second), noted(0, noteExtending),
@@ -71,8 +71,14 @@ func TestMonitorAgreesWithPorcupineAfterEveryEvent(t *testing.T) {
 	const processes, schedules = 3, 3000
 	violations := 0
 	for seed := range schedules {
-		j := newJudges(processes)
+		token, sessionsEnd := int64(seed%2), seed%4 < 2
+		j := newJudges(processes, token != 0)
 		for _, e := range interleavings(processes).Example(seed) {
+			if e.Kind == world.Paused && sessionsEnd {
+				e = world.Event{Kind: world.Changed, Cause: world.Dropped, Job: e.Job, Value: effect{endsLease: true}.value()}
+			} else if e.Kind == world.Noted && e.Note >= noteAcquired {
+				e.Value = token
+			}
 			j.agreeOn(t, e)
 		}
 		if j.violated {

@@ -14,16 +14,15 @@ type workload struct {
 	blind    bool // it asks no questions, as befits a first look at the code
 }
 
-// Reductions has Focus, since the monitor is never laxer with a job that began later.
-func (workload) Reductions() world.Reductions {
-	return world.Reductions{Symmetry: true, Focus: true, Forget: true, Merge: true, Shift: true, Polls: true}
+// Reductions has Focus, since the monitor is never laxer with a job that began later. A neighbour cannot trade places with the others.
+func (w workload) Reductions() world.Reductions {
+	return world.Reductions{Symmetry: !w.neighbour, Focus: true, Forget: true, Merge: true, Shift: true, Polls: true}
 }
 
 func (w workload) Stage(m world.Moment) world.Stage {
 	state := m.Monitor().(*monitor)
-	stage := world.Stage{Faults: true, Begins: true, Lands: true, End: world.MayWhenIdle,
-		Early: state.stage == oneJobEnded, Linger: state.owner.exists}
-	return stage
+	return world.Stage{Faults: true, Begins: w.mayBegin(m, state), Lands: true, End: world.MayWhenIdle,
+		Early: state.stage == allJustEnded, Linger: state.owner.exists}
 }
 
 func (w workload) AfterStep(m world.Moment) {
@@ -50,17 +49,16 @@ func (w workload) Finish(m world.Moment, early bool) {
 		switch a := m.SendIn(world.Visit{Limit: w.patience}); {
 		case !gotIn(a):
 			m.Tell(newcomer, foundRefused, 0, neverReturned(a))
-		case a.Took > unhindered && left > 0 && a.Took >= left:
+		case a.Took > unhindered && a.Took >= left: // a Release that is still under way in the background may take less
 			m.Tell(newcomer, foundWaited, 0, "")
 		}
 		return
 	}
-	m.HangUp()
 	visit := world.Visit{Argument: persistent, Limit: w.patience}
 	if w.blind {
 		visit = world.Visit{After: 2 * w.ttl, Limit: w.patience}
 	}
-	if a := m.SendInAlone(visit); !gotIn(a) {
+	if a := m.SendInLast(visit); !gotIn(a) {
 		m.Tell(newcomer, foundLockedOut, 0, neverReturned(a))
 	}
 }

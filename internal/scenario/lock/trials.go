@@ -14,32 +14,75 @@ import (
 	"github.com/locksim/locksim/internal/scenario"
 )
 
-// lone is what one job shows of the lock when nothing gets in its way.
-type lone struct {
-	commands int
-	acquired bool
-	refusal  string
+// traits is what the lock shows of itself when nothing gets in its way.
+type traits struct {
 	lease    acquireReturned
-	held     map[string]bool // the keys when Acquire returned
-	left     map[string]bool // the keys two TTLs after the job
-	done     bool
+	work     time.Duration // as given, or the default for this kind of lock
+	key      string        // "" if there is no one such key
+	expiry   time.Duration // for how long a dead holder keeps a rival out; 0 for as long as its connections are open
+	renewals int           // the commands that the lock sent by itself during that work
+}
+
+// keepsLostOpen is the time for which Lost must stay open if no fault strikes.
+func (t traits) keepsLostOpen(ttl time.Duration) time.Duration {
+	if t.renewals > 0 {
+		return 2 * ttl
+	}
+	return ttl / 2
+}
+
+// study runs one job alone. It changes the plan, which must be configured again.
+func (l Lock) study(p *scenario.Plan, b scenario.Bench) (traits, error) {
+	defaultWork := l.Work == 0
+	l.Work = cmp.Or(l.Work, l.TTL/10)
+	l.configure(p, b, traits{expiry: l.TTL})
+	job, err := runAlone(b, p.World)
+	if err == nil && job.lease.renews && defaultWork {
+		l.Work = l.defaultHold()
+		l.configure(p, b, traits{lease: job.lease, expiry: l.TTL})
+		job, err = runAlone(b, p.World)
+	}
+	if err != nil {
+		return traits{}, err
+	}
+	t := traits{lease: job.lease, work: l.Work, renewals: job.renewals}
+	// A lock may close Lost on purpose, as one does that never renews. The job must be able to finish before that.
+	if defaultWork && job.lostAfter >= t.keepsLostOpen(l.TTL) {
+		t.work = max(job.lostAfter-time.Millisecond, job.lostAfter/2)
+	}
+	if t.key, err = job.key(l.Key); err == nil {
+		t.expiry, err = holdingTime(b, p.World)
+	}
+	return t, err
+}
+
+// loneJob is what one job did.
+type loneJob struct {
+	commands, renewals    int // before Acquire returned, and in the background after that
+	refusal               string
+	lease                 acquireReturned
+	acquiredAt, lostAfter time.Duration
+	held                  map[string]bool // the keys when Acquire returned
+	left                  map[string]bool // the keys two TTLs after the job
+
+	acquired, idle, done bool // idle: it holds the lock, and is not calling Extend
 }
 
 const notSimulated = "It sent no command to a simulated server. A client that dials a real address cannot be checked: " +
 	"use the one from p.Redis(), or give yours p.Dial as its dialer"
 
-// alone is the world of one job.
-func alone(cfg world.Config, blind bool) world.Config {
+// withProcesses is a world for a trial, in which each of so many processes runs one job.
+func withProcesses(cfg world.Config, processes int) world.Config {
 	w := cfg.Workload.(workload)
-	w.processes, w.workers, w.blind = 1, 1, blind
-	cfg.Processes, cfg.Workers, cfg.Rounds, cfg.Budget = 1, 1, 1, world.Budget{}
+	w.processes, w.workers, w.blind = processes, 1, true
+	cfg.Processes, cfg.Workers, cfg.Rounds = processes, 1, 1
 	cfg.Workload, cfg.Monitor = w, newMonitor(w.rules)
 	return cfg
 }
 
-func runAlone(b scenario.Bench, cfg world.Config) (*lone, error) {
-	o := new(lone)
-	err := b.Run(probe.Trial{World: alone(cfg, true), Observe: o.observe})
+func runAlone(b scenario.Bench, cfg world.Config) (*loneJob, error) {
+	o := new(loneJob)
+	err := b.Run(probe.Trial{World: withProcesses(cfg, 1), Observe: o.observe})
 	switch {
 	case o.refusal != "" && o.commands == 0:
 		return nil, fmt.Errorf("a lone Acquire fails: %s. %s", o.refusal, notSimulated)
@@ -53,7 +96,7 @@ func runAlone(b scenario.Bench, cfg world.Config) (*lone, error) {
 	return o, err
 }
 
-func (o *lone) observe(seen world.Observed, m world.Moment) {
+func (o *loneJob) observe(seen world.Observed, m world.Moment) {
 	if o.done {
 		return
 	}
@@ -61,11 +104,19 @@ func (o *lone) observe(seen world.Observed, m world.Moment) {
 	case commandRan:
 		if !o.acquired {
 			o.commands++
+		} else if o.idle && seen.At > o.acquiredAt { // what is sent at once, such as a subscription, is no renewal
+			o.renewals++
 		}
 	case acquireFailed:
 		o.refusal = cmp.Or(seen.Text, "it returns a nil lease")
 	case acquireReturned:
-		o.acquired, o.lease, o.held = true, e, keys(m)
+		o.acquired, o.idle, o.lease, o.acquiredAt, o.held = true, true, e, seen.At, keys(m)
+	case extendSucceeded:
+		o.idle = true
+	case extendCalled, releaseCalled:
+		o.idle = false
+	case lostClosed:
+		o.idle, o.lostAfter = false, seen.At-o.acquiredAt
 	case acquireCalled:
 		if seen.Process > 0 { // the new process
 			o.left, o.done = keys(m), true
@@ -84,7 +135,7 @@ func keys(m world.Moment) map[string]bool {
 }
 
 // key checks the name that the user gave, or guesses it. It is "" if there is no one such key.
-func (o *lone) key(given string) (string, error) {
+func (o *loneJob) key(given string) (string, error) {
 	held := slices.Sorted(maps.Keys(o.held))
 	if given != "" {
 		if !o.held[given] {
@@ -102,7 +153,7 @@ func (o *lone) key(given string) (string, error) {
 // holdingTime measures for how long a holder that stops dead, with its connections open, keeps a rival
 // out. It is 0 for as long as those stay open, and the TTL if it does not keep one out at all.
 func holdingTime(b scenario.Bench, cfg world.Config) (expiry time.Duration, err error) {
-	cfg = alone(cfg, true)
+	cfg = withProcesses(cfg, 1)
 	load := cfg.Workload.(workload)
 	expiry = load.ttl
 	err = b.Measure(probe.Trial{World: cfg, Until: func(m world.Moment, _ world.Choice) bool {

@@ -1,0 +1,107 @@
+package lock
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/locksim/locksim/internal/engine/probe"
+	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/scenario"
+)
+
+// The long pass has no fault, but much time. A lock that renews itself is held for an hour, with one rival.
+// Any other lock is held for most of its lease by two jobs in turn, so that a third waits for more than a TTL.
+
+const (
+	longHold     = time.Hour
+	fewestTTLs   = 20   // in that hold
+	mostCommands = 2000 // that a holder, or a waiter, may send during it
+)
+
+// lengthen sets the work and the processes of the long pass. A field that the user has set stays as it is.
+func (l *Lock) lengthen(p *scenario.Plan, b scenario.Bench, t traits, given scenario.Settings, givenWork time.Duration) error {
+	caller, err := probe.Once(b.Prober, fmt.Sprint("lock: a second caller, with work ", l.Work), func() (waiter, error) { return watchWaiter(b, p.World) })
+	if err != nil {
+		return err
+	}
+	processes := cmp.Or(given.Processes, 3)
+	switch renews := t.lease.renews && (t.renewals > 0 || !t.lease.hasLost || t.work > l.TTL); {
+	case renews:
+		l.Work, processes = affordable(max(longHold, fewestTTLs*l.TTL), t.renewals, t.work), min(processes, 2)
+		l.oneRival, l.rivalAt = true, l.Work-max(l.defaultHold(), affordable(l.Work, caller.commands, caller.waited))
+		l.rivalAt = max(0, l.rivalAt)
+	case caller.waited == 0:
+		return fmt.Errorf("%w: the lock does not renew itself, and Acquire does not wait", scenario.ErrNotNeeded)
+	case !t.lease.renews: // one with a Lost works until that closes anyway
+		l.Work = min(l.TTL, cmp.Or(t.expiry, l.TTL)) * 2 / 3
+	}
+	// A saved schedule of this pass gives the same work.
+	if givenWork != 0 && givenWork != l.Work {
+		return fmt.Errorf("%w: Work is set", scenario.ErrNotNeeded)
+	}
+	p.World.Processes, p.Bounds.Processes = processes, processes
+	return nil
+}
+
+// affordable cuts a time down to that in which mostCommands are sent, given that so many are sent in a period.
+func affordable(d time.Duration, commands int, period time.Duration) time.Duration {
+	if commands > 0 && period > 0 {
+		d = min(d, max(period, period/time.Duration(commands)*mostCommands))
+	}
+	return min(d, scenario.MaxDuration).Round(time.Millisecond)
+}
+
+// waiter is what an Acquire did while another job had the lock.
+type waiter struct {
+	waited   time.Duration
+	commands int // after its first instant; 0 if it gave up, since it then costs no more in a longer hold
+}
+
+func watchWaiter(b scenario.Bench, cfg world.Config) (w waiter, err error) {
+	var holding, done bool
+	var since time.Duration
+	err = b.Measure(probe.Trial{
+		World: withProcesses(cfg, 2),
+		Until: func(world.Moment, world.Choice) bool { return done },
+		Observe: func(o world.Observed, m world.Moment) {
+			if done {
+				return
+			}
+			switch decode(o.Event).(type) {
+			case acquireReturned:
+				holding, since = true, o.At
+			case commandRan:
+				if holding && o.At > since && m.Monitor().(*monitor).phaseOf(o.Job) == acquiring {
+					w.commands++
+				}
+			case acquireFailed:
+				w, done = waiter{waited: o.At - since}, true
+			case releaseCalled:
+				w.waited, done = o.At-since, true
+			}
+		},
+	})
+	return w, err
+}
+
+// rivalClock says when the one rival of an hour's hold may begin. To let it begin at every renewal would multiply
+// the hour by itself. It begins at rivalAt, which is as early as is affordable, and waits for as long as it likes. Or it
+// begins at the first stop at which the lock is free under its holder: at any other it would only be refused, or wait.
+type rivalClock struct {
+	sinceStart time.Duration
+	wasFree    bool // the lock has been free for a while, so that first stop is over
+}
+
+func (s *step) trackRivalClock() {
+	if e, ok := s.event.(timePassed); ok && s.oneRival {
+		s.rival = rivalClock{s.rival.sinceStart + e.length, s.rival.wasFree || e.lockFree}
+	}
+}
+
+func (w workload) mayBegin(m world.Moment, state *monitor) bool {
+	if !w.oneRival || state.stage == notBegun || state.rival.sinceStart == w.rivalAt {
+		return true
+	}
+	return !state.rival.wasFree && state.anyIn(working) && w.freeAfter(m, 0)
+}
