@@ -36,9 +36,8 @@ type Leader struct {
 	_ struct{} // so that fields can be added
 }
 
-// Internal implements Scenario.
-func (l Leader) Internal() scenario.Scenario {
-	return l.Search.of(leader.Leader{Run: l.Run, TTL: l.TTL, Grace: l.Grace, Window: l.Window},
+func (l Leader) internal() scenario.Scenario {
+	return l.Search.of(scenario.Leader, leader.Leader{Run: l.Run, TTL: l.TTL, Grace: l.Grace, Window: l.Window},
 		scenario.Settings{Processes: l.Processes, Database: l.Database, Services: l.Services,
 			Faults: cmp.Or(l.Faults, leader.DefaultFaults()), Lengths: l.Lengths, Require: l.Require})
 }

@@ -27,7 +27,7 @@ func Check(t *testing.T, s Scenario) {
 	session := open(t, s, reporter.Options{Patient: only != "", Hurry: true})
 	defer session.Close()
 	if verdict.ReplaySaved(t, session, only) {
-		verdict.Judge(t, explore(t, session), s.Internal().AllowNotFound)
+		verdict.Judge(t, explore(t, session), s.internal().AllowNotFound)
 	}
 }
 
@@ -50,7 +50,7 @@ func open(t *testing.T, s Scenario, options reporter.Options) *reporter.Session 
 		t.Fatal("locksim: the scenario is nil")
 	}
 	options.Subject, options.Progress = t.Name(), verdict.LogProgress(t)
-	session, err := reporter.Open(t, s.Internal(), options)
+	session, err := reporter.Open(t, s.internal(), options)
 	if err != nil {
 		t.Fatal("locksim:", render.PrintableLines(err.Error()))
 	}

@@ -48,12 +48,11 @@ type Invariant struct {
 	_ struct{} // so that fields can be added
 }
 
-// Internal implements Scenario.
-func (p Program) Internal() scenario.Scenario {
+func (p Program) internal() scenario.Scenario {
 	kind := program.Program{Setup: p.Setup, Run: p.Run}
 	for _, rule := range p.Invariants {
 		kind.Invariants = append(kind.Invariants, program.Invariant{Name: rule.Name, Holds: rule.Holds, AtEnd: rule.AtEnd})
 	}
-	return p.Search.of(kind, scenario.Settings{Processes: p.Processes, Workers: p.Workers, Rounds: p.Rounds, Servers: p.Servers,
+	return p.Search.of(scenario.Program, kind, scenario.Settings{Processes: p.Processes, Workers: p.Workers, Rounds: p.Rounds, Servers: p.Servers,
 		Database: p.Database, Services: p.Services, Faults: p.Faults, Lengths: p.Lengths})
 }

@@ -13,8 +13,11 @@ import (
 
 // Scenario is a Lock, an Election, a Program or a Leader.
 type Scenario interface {
-	// Internal is for locksim's own command. What it returns is opaque, and may change.
-	Internal() scenario.Scenario
+	internal() scenario.Scenario
+}
+
+func init() {
+	scenario.Of = func(public any) scenario.Scenario { return public.(Scenario).internal() }
 }
 
 // Lock is a distributed lock, and the bounds within which to check it.
@@ -30,7 +33,8 @@ type Lock struct {
 	// here. The default is 30 s.
 	TTL time.Duration
 	// Work is the time between the job's read and its write, and may exceed TTL. The default is a
-	// tenth of TTL, or just over two TTLs for a lock that renews itself.
+	// tenth of TTL, or just over two TTLs for a lock that renews itself. If a lock closes Lost on
+	// purpose before that, as one does that never renews, the work ends just before it does.
 	Work time.Duration
 	// Deadline, if set, is the timeout of the context that Acquire gets. An Acquire that blocks
 	// until it has the lock needs one, unless it always gets the lock in the end.
@@ -102,25 +106,25 @@ type Search struct {
 	// EveryPoll tries every fault and every rival at every poll of code that waits. By default, of a run
 	// of polls that change nothing, they are tried only at the first, second and last.
 	EveryPoll bool
+	// Skip leaves out passes of the default check by name, such as "skew". The message of a failure gives
+	// the name, and says what you then assume. An unknown name is an error.
+	Skip []string
 
 	_ struct{} // so that fields can be added
 }
 
-func (s Search) of(kind scenario.Kind, settings scenario.Settings) scenario.Scenario {
-	settings.MaxStates, settings.Random, settings.Seed = s.MaxStates, s.Random, s.Seed
-	settings.AllowNotFound, settings.EveryPoll = s.AllowNotFound, s.EveryPoll
-	return scenario.Scenario{Settings: settings, Kind: kind}
+func (s Search) of(shape scenario.Shape, kind scenario.Kind, settings scenario.Settings) scenario.Scenario {
+	settings.Search = scenario.Search{MaxStates: s.MaxStates, Random: s.Random, Seed: s.Seed, AllowNotFound: s.AllowNotFound, EveryPoll: s.EveryPoll, Skip: s.Skip}
+	return scenario.Scenario{Settings: settings, Kind: kind, Shape: shape}
 }
 
-// Internal implements Scenario.
-func (l Lock) Internal() scenario.Scenario {
-	return l.Search.of(lock.Lock{Acquire: l.Acquire, TTL: l.TTL, Work: l.Work, Deadline: l.Deadline, Fence: l.Fence, Key: l.Key},
+func (l Lock) internal() scenario.Scenario {
+	return l.Search.of(scenario.Lock, lock.Lock{Acquire: l.Acquire, TTL: l.TTL, Work: l.Work, Deadline: l.Deadline, Fence: l.Fence, Key: l.Key},
 		scenario.Settings{Processes: l.Processes, Workers: l.Workers, Rounds: l.Rounds, Servers: l.Servers,
 			Database: l.Database, Services: l.Services, Faults: l.Faults, Lengths: l.Lengths, Require: l.Require})
 }
 
-// Internal implements Scenario.
-func (e Election) Internal() scenario.Scenario {
-	return e.Search.of(election.Election{Tick: e.Tick, Period: e.Period, Ticks: e.Ticks, Takeover: e.Takeover},
+func (e Election) internal() scenario.Scenario {
+	return e.Search.of(scenario.Election, election.Election{Tick: e.Tick, Period: e.Period, Ticks: e.Ticks, Takeover: e.Takeover},
 		scenario.Settings{Processes: e.Processes, Database: e.Database, Services: e.Services, Faults: e.Faults, Lengths: e.Lengths, Require: e.Require})
 }

@@ -1,6 +1,8 @@
 package sim
 
 // Faults holds the most faults of each kind in one schedule. The zero value allows none.
+//
+// With a Faults that is written as a literal, a check searches those faults and no others.
 type Faults struct {
 	Crashes      int // a process stops for good, at any command boundary or while working
 	Pauses       int // a process stalls before a command or ledger operation is sent, after it has run, in a sleep, or just before a round
@@ -20,10 +22,12 @@ type Faults struct {
 	Drifts       int // a sleep ends a little before the wall clock has reached its time
 	Total        int // of all kinds together; 0 means no further limit
 
-	_ struct{} // so that fields can be added
+	planned bool // it comes from DefaultFaults
 }
 
-// DefaultFaults allows any two of: a crash, a pause, a lost reply, a late request, a failed call.
+// DefaultFaults allows any two of: a crash, a pause, a lost reply, a late request, a failed call. Like a nil
+// Faults, it also has a check run its other passes, which try a partition, a cancel, a slow call and so on,
+// one at a time. That stays so if you copy or change the value.
 func DefaultFaults() *Faults {
-	return &Faults{Crashes: 1, Pauses: 1, LostReplies: 1, LateRequests: 1, FailedCalls: 1, Total: 2}
+	return &Faults{Crashes: 1, Pauses: 1, LostReplies: 1, LateRequests: 1, FailedCalls: 1, Total: 2, planned: true}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/locksim/locksim"
 	"github.com/locksim/locksim/internal/output/reporter"
+	"github.com/locksim/locksim/internal/scenario"
 	"github.com/locksim/locksim/internal/testkit/effort"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/simsql"
@@ -36,7 +37,7 @@ func TestLargeValuesAreRefused(t *testing.T) {
 		}, "the data in redis takes 8.6 MB, but the limit is 4 MB"},
 	} {
 		program := locksim.Program{Database: simsql.MySQL("CREATE TABLE t (id INT PRIMARY KEY, body LONGTEXT)"), Run: c.run, Invariants: anythingGoes}
-		if _, err := reporter.Explore(t.Context(), t, program.Internal(), reporter.Options{}); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := reporter.Explore(t.Context(), t, scenario.Of(program), reporter.Options{}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got the error %v, want %q", name, err, c.want)
 		}
 	}

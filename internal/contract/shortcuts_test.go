@@ -13,6 +13,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/search"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/plan"
 	"github.com/locksim/locksim/internal/scenario"
 	"github.com/locksim/locksim/internal/server/redisd"
 	"github.com/locksim/locksim/internal/testkit/effort"
@@ -22,22 +23,16 @@ var scale = flag.Int("scale", 1, "how many times the usual number of generated s
 
 // bench is a scenario in the engine, and what the search with all its shortcuts made of it.
 type bench struct {
-	*check.Session
-	plan    *scenario.Plan
-	outcome *check.Outcome
+	*plan.Session
+	outcome *plan.Outcome
 }
 
 func explored(t *testing.T, public locksim.Scenario) *bench {
 	t.Helper()
-	redis, sc, b := redisd.New(), public.Internal(), new(bench)
+	redis, b := redisd.New(), new(bench)
 	t.Cleanup(redis.Close)
 	var err error
-	b.Session, err = check.Open(t, false, func(s *check.Session) (_ *check.Plan, err error) {
-		if b.plan, err = sc.Prepare(sc.Settings, scenario.Bench{Session: s, Redis: redis}); err != nil {
-			return nil, err
-		}
-		return &b.plan.Plan, nil
-	})
+	b.Session, err = plan.Open(t, scenario.Of(public), redis, false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,14 +47,16 @@ func explored(t *testing.T, public locksim.Scenario) *bench {
 	return b
 }
 
-func (b *bench) plainConfig() world.Config { return b.Config(world.Reductions{}, process.Variant{}) }
+func (b *bench) plainConfig() world.Config {
+	return b.Config(&b.Main.Plan, world.Reductions{}, process.Variant{})
+}
 
 // expectSame leaves out what only a further variant showed.
 func (b *bench) expectSame(t *testing.T, raised world.Flags) {
 	t.Helper()
-	for _, p := range b.plan.Properties {
-		find, found := b.outcome.Finds[b.plan.Flag(p)]
-		if found = found && find.Variant == (process.Variant{}); found != (raised&b.plan.Flag(p) != 0) {
+	for _, p := range b.Main.Properties {
+		find, found := b.outcome.Finds[b.Main.Flag(p)]
+		if found = found && find.Variant == (process.Variant{}); found != (raised&b.Main.Flag(p) != 0) {
 			t.Errorf("%s: violated is %t, but %t without shortcuts", p, found, !found)
 		}
 	}
@@ -76,7 +73,7 @@ func (b *bench) plainSearch(t *testing.T) (raised world.Flags, schedules int) {
 	t.Helper()
 	var taken, offered []int
 	for {
-		witness, flags := onlooker{b.plan.Referee()}, world.Flags(0)
+		witness, flags := onlooker{b.Main.Referee()}, world.Flags(0)
 		err := b.InWorld(b.plainConfig(), witness, func(w *world.World) error {
 			for state, step := w.Start(), 0; !state.Over(); step++ {
 				choices, err := w.Choices(state, nil)

@@ -21,11 +21,15 @@ type Bounds struct {
 	Settle    Duration     `json:"settle,omitempty"` // for which a leader's run goes on after the window and the last fault
 	Faults    []FaultBound `json:"faults"`
 	Total     int          `json:"total_faults"`
-	Lengths   []Duration   `json:"lengths"`
-	TooLong   []Duration   `json:"lengths_not_tried,omitempty"` // learned from the code, but longer than the run
-	Seed      uint64       `json:"seed"`
-	Variants  []string     `json:"variants,omitempty"` // each searched with at most one fault
-	Polls     string       `json:"polls,omitempty"`    // the bound on them, if it left anything out
+	// FewerProcesses, if not 0, is the number of processes in the schedules that have more than one fault.
+	FewerProcesses int `json:"processes_with_several_faults,omitempty"`
+	// FreeCancel says that a cancel may come on top of Total.
+	FreeCancel bool       `json:"cancel_is_free,omitempty"`
+	Lengths    []Duration `json:"lengths"`
+	TooLong    []Duration `json:"lengths_not_tried,omitempty"` // learned from the code, but longer than the run
+	Seed       uint64     `json:"seed"`
+	Variants   []string   `json:"variants,omitempty"` // each searched with at most one fault
+	Polls      string     `json:"polls,omitempty"`    // the bound on them, if it left anything out
 }
 
 // FaultBound is the most faults of one kind in a schedule.

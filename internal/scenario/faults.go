@@ -13,7 +13,10 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-const maxFaults = 100
+const (
+	maxFaults = 100
+	planWord  = "plan" // in a list of faults, adds the other passes
+)
 
 type faultField struct {
 	name, word string
@@ -28,6 +31,37 @@ func fields(f *sim.Faults) (list []faultField) {
 		list = append(list, faultField{row.Field, kind.Word(), count})
 	}
 	return append(list, faultField{"Total", "total", &f.Total})
+}
+
+// Planned reports whether the faults call for the whole plan of passes.
+func (s Settings) Planned() bool { return planned(s.Faults) }
+
+func planned(faults *sim.Faults) bool {
+	return faults == nil || reflect.ValueOf(faults).Elem().FieldByName("planned").Bool()
+}
+
+// Most returns the counts of faults that are known to be valid.
+func Most(faults *sim.Faults) fault.Tally {
+	budget, _ := budgetOf(faults)
+	return budget.Most
+}
+
+// FaultsOf allows so many of each kind, and of all kinds together.
+func FaultsOf(most fault.Tally, total int) *sim.Faults {
+	faults := &sim.Faults{Total: min(total, most.Sum())}
+	for kind, field := range fields(faults)[:fault.Kinds] {
+		*field.count = int(most[kind])
+	}
+	return faults
+}
+
+// WithPlan returns a copy of the faults that calls for the whole plan of passes.
+func WithPlan(faults *sim.Faults) *sim.Faults {
+	copied := sim.DefaultFaults()
+	for i, field := range fields(faults) {
+		*fields(copied)[i].count = *field.count
+	}
+	return copied
 }
 
 func budgetOf(faults *sim.Faults) (world.Budget, error) {
@@ -69,6 +103,9 @@ func FormatFaults(faults *sim.Faults) string {
 			parts = append(parts, fmt.Sprint(field.word, "=", *field.count))
 		}
 	}
+	if planned(faults) {
+		parts = append(parts, planWord)
+	}
 	if len(parts) == 0 {
 		return "none"
 	}
@@ -76,7 +113,7 @@ func FormatFaults(faults *sim.Faults) string {
 }
 
 // ParseFaults reads "none", "default", or kinds with optional counts, joined by plus signs or
-// commas: "crash+pause=2+total=2". Letter case and spaces do not matter.
+// commas: "crash+pause=2+total=2". The word "plan" among them adds the other passes. Letter case and spaces do not matter.
 func ParseFaults(text string) (*sim.Faults, error) {
 	faults := new(sim.Faults)
 	switch strings.ToLower(strings.TrimSpace(text)) {
@@ -85,13 +122,17 @@ func ParseFaults(text string) (*sim.Faults, error) {
 	case "default":
 		return sim.DefaultFaults(), nil
 	}
-	list := fields(faults)
+	list, withPlan := fields(faults), false
 	for part := range strings.SplitSeq(strings.ReplaceAll(strings.ToLower(text), ",", "+"), "+") {
 		word, number, counted := strings.Cut(part, "=")
 		word = strings.Join(strings.Fields(word), "-")
+		if word == planWord && !counted {
+			withPlan = true
+			continue
+		}
 		at := slices.IndexFunc(list, func(f faultField) bool { return f.word == word })
 		if at < 0 {
-			words := []string{"none", "default"}
+			words := []string{"none", "default", planWord}
 			for _, field := range list {
 				words = append(words, field.word)
 			}
@@ -104,6 +145,9 @@ func ParseFaults(text string) (*sim.Faults, error) {
 			return nil, fmt.Errorf("the count of %s is %q, but must be from 0 to %d", word, number, maxFaults)
 		}
 		*list[at].count += n
+	}
+	if withPlan {
+		faults = WithPlan(faults)
 	}
 	_, err := budgetOf(faults)
 	return faults, err

@@ -59,11 +59,15 @@ func (p *Plan) useLengths(lengths []time.Duration) {
 // Longest is the greatest of the lengths.
 func (p *Plan) Longest() time.Duration { return slices.Max(p.World.Lengths) }
 
+// MostFaults is what the length of a run must allow for. It is no less than the default's, so that the
+// passes of a check run the very same processes.
+func (p *Plan) MostFaults() int { return max(2, p.World.Budget.Total) }
+
 // Patience is enough for a job to wait for all the others and outlast every fault, and for a client
 // to use up its timeouts. Turn is the longest that one job or fault takes.
 func (p *Plan) Patience(turn time.Duration) time.Duration {
 	const timeouts, most = 2 * time.Minute, 365 * 24 * time.Hour
 	w := &p.World
-	turns := min(time.Duration(w.Processes*w.Workers*w.Rounds+w.Budget.Total+2), most/turn)
+	turns := min(time.Duration(w.Processes*w.Workers*w.Rounds+p.MostFaults()+2), most/turn)
 	return turns*turn + timeouts
 }

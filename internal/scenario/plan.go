@@ -19,7 +19,22 @@ import (
 type Scenario struct {
 	Settings
 	Kind
+	Shape Shape
 }
+
+// Of returns the Scenario behind a locksim.Scenario, a type that cannot be named here because its package imports this one.
+var Of func(public any) Scenario
+
+// Shape says which of those a scenario is.
+type Shape uint8
+
+// The shapes.
+const (
+	Lock Shape = iota
+	Election
+	Program
+	Leader
+)
 
 // Kind is what is particular to one of those.
 type Kind interface {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/check"
+	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/internal/engine/world"
@@ -26,14 +27,22 @@ type Settings struct {
 	Lengths  []time.Duration
 	Require  []model.Property
 
-	MaxStates, Random        int
-	Seed                     uint64
-	AllowNotFound, EveryPoll bool
+	Search
 
 	// Only a pass sets these.
 	Long         bool // there is no fault, but much time passes
 	Neighbour    bool // another resource is taken, held and released meanwhile
 	TimeToNotice bool // a lease or term that ended with its session is excused for a time
+}
+
+// Search is the public type of that name, which documents its fields.
+type Search struct {
+	MaxStates     int
+	Random        int
+	Seed          uint64
+	AllowNotFound bool
+	EveryPoll     bool
+	Skip          []string
 }
 
 // ErrNotNeeded is wrapped by the error of a Kind's Prepare if the pass with those settings cannot matter to the code.
@@ -97,7 +106,7 @@ func (s Settings) Start(b Bench, properties []model.Property, processes int, epo
 	p.Referee = func() check.Referee { return referee{p, p.Recorder(0)} }
 	w := &p.World
 	w.Processes, w.Workers, w.Rounds = cmp.Or(s.Processes, processes), cmp.Or(s.Workers, 1), cmp.Or(s.Rounds, 1)
-	w.Budget, w.Seed, w.Epoch = budget, s.Seed, epoch
+	w.Budget, w.Seed, w.Epoch, w.Skip = budget, s.Seed, epoch, s.Skip
 	w.Forgetful = budget.Most[fault.Restart]+budget.Most[fault.Failover] > 0
 	p.Bounds = Bounds{Processes: w.Processes, Total: budget.Total, Seed: s.Seed, Faults: []FaultBound{}}
 	if w.Workers > 1 {
@@ -109,13 +118,13 @@ func (s Settings) Start(b Bench, properties []model.Property, processes int, epo
 		}
 	}
 	p.useLengths(s.Lengths)
-	return p, s.addServers(w, b.Redis)
+	return p, s.addServers(b, w)
 }
 
 // addServers lists the Redis servers, the database and then the services.
-func (s Settings) addServers(w *world.Config, redis wire.Service) error {
+func (s Settings) addServers(b Bench, w *world.Config) error {
 	copies := cmp.Or(s.Servers, 1)
-	w.Services = slices.Repeat([]wire.Service{redis}, copies)
+	w.Services = slices.Repeat([]wire.Service{b.Redis}, copies)
 	if s.Database != nil {
 		w.Services = append(w.Services, s.Database)
 	}
@@ -130,7 +139,7 @@ func (s Settings) addServers(w *world.Config, redis wire.Service) error {
 	}
 	for i, service := range w.Services {
 		name := service.Name()
-		start, err := service.Start(beforeFirstReading(w.Epoch))
+		start, err := b.start(service, w.Epoch)
 		if err != nil && i == copies && s.Database != nil {
 			return fmt.Errorf("the Database cannot start: %w", err)
 		} else if err != nil {
@@ -144,14 +153,19 @@ func (s Settings) addServers(w *world.Config, redis wire.Service) error {
 	return nil
 }
 
-// beforeFirstReading is when a server loads its schema, so that a time written there has passed by the first request.
-func beforeFirstReading(epoch time.Time) time.Time { return epoch.Add(-time.Microsecond) }
+// start returns a server's first state, which all passes share. It loads its schema just before the
+// epoch, so that a time written there has passed by the first request.
+func (b Bench) start(service wire.Service, epoch time.Time) (wire.Server, error) {
+	return probe.Once(b.Prober, fmt.Sprint("start of ", service.Name(), " at ", epoch), func() (wire.Server, error) {
+		return service.Start(epoch.Add(-time.Microsecond))
+	})
+}
 
 // StartServers returns the plan's servers as they would be had they started at another time.
-func (p *Plan) StartServers(now time.Time) (servers []world.Server, err error) {
+func (p *Plan) StartServers(b Bench, now time.Time) (servers []world.Server, err error) {
 	servers = slices.Clone(p.World.Servers)
 	for i := 0; i < len(servers) && err == nil; i++ {
-		servers[i].Start, err = p.World.Services[i].Start(beforeFirstReading(now))
+		servers[i].Start, err = b.start(p.World.Services[i], now)
 	}
 	return servers, err
 }
@@ -174,16 +188,21 @@ func required(asked, properties []model.Property) ([]model.Property, error) {
 }
 
 // CheckSupport returns an error if a kind of fault has no server to strike among those that the code has used.
-func (p *Plan) CheckSupport(b Bench) error {
+func (p *Plan) CheckSupport(uses func(server int) bool) error {
 	for kind := range fault.Kinds {
-		row := kind.Row()
-		supported := p.World.Budget.Most[kind] == 0 || row.ByServer == ""
-		for i, server := range p.World.Servers {
-			supported = supported || b.Uses(i) && slices.ContainsFunc(server.Start.Actions(), func(a wire.Action) bool { return a.Kind == wire.AsFault && a.Fault == kind })
-		}
-		if !supported {
+		if row := kind.Row(); p.World.Budget.Most[kind] > 0 && row.ByServer != "" && !p.Suffers(kind, uses) {
 			return fmt.Errorf("Faults.%s is not implemented for any server that this code uses; Redis has it", row.Field) //nolint:staticcheck // a field's name
 		}
 	}
 	return nil
+}
+
+// Suffers reports whether a server that the code uses offers a kind of fault of its own accord.
+func (p *Plan) Suffers(kind fault.Kind, uses func(server int) bool) bool {
+	for i, server := range p.World.Servers {
+		if uses(i) && slices.ContainsFunc(server.Start.Actions(), func(a wire.Action) bool { return a.Kind == wire.AsFault && a.Fault == kind }) {
+			return true
+		}
+	}
+	return false
 }

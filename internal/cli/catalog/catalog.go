@@ -87,7 +87,7 @@ func (s Subject) Properties() []model.Property {
 }
 
 // Scenario returns the subject under a row's conditions, for the engine.
-func (s Subject) Scenario(r Row) scenario.Scenario { return s.Public(r).Internal() }
+func (s Subject) Scenario(r Row) scenario.Scenario { return scenario.Of(s.Public(r)) }
 
 // Public returns the same as a user would write it, for locksim.Check and locksim.Explore.
 func (s Subject) Public(r Row) locksim.Scenario {
@@ -112,5 +112,8 @@ func (s Subject) Public(r Row) locksim.Scenario {
 }
 
 func (r Row) apply(processes *int, faults **sim.Faults, search *locksim.Search) {
-	*processes, *faults, *search = cmp.Or(r.Processes, *processes), cmp.Or(r.Faults, *faults), cmp.Or(r.Search, *search)
+	*processes, *faults = cmp.Or(r.Processes, *processes), cmp.Or(r.Faults, *faults)
+	skip := slices.Concat(search.Skip, r.Search.Skip)
+	*search = r.Search // a subject sets only Skip
+	search.Skip = skip
 }

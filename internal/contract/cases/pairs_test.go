@@ -16,6 +16,7 @@ import (
 	"github.com/locksim/locksim"
 	"github.com/locksim/locksim/internal/output/reporter"
 	"github.com/locksim/locksim/internal/output/schedule"
+	"github.com/locksim/locksim/internal/scenario"
 	"github.com/locksim/locksim/internal/testkit/effort"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
@@ -84,7 +85,7 @@ func (c pair) replay(t *testing.T, file string) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, file)
 	}
-	session, err := reporter.Open(t, c.scenario(true).Internal(), reporter.Options{})
+	session, err := reporter.Open(t, scenario.Of(c.scenario(true)), reporter.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -23,15 +23,15 @@ type Outcome struct {
 
 	States, Replays, Random, Audited int
 
-	Reductions world.Reductions  // that the search rested on
-	Variants   []process.Variant // the further ones, each searched with at most one fault
-	Lines      map[string]bool   // as from world.World.Lines
+	Reductions world.Reductions // that the search rested on
+	Lines      map[string]bool  // as from replay.Tree.Lines
 }
 
 // Find is a schedule whose last step raises a flag, in the steps that a world without reductions offers.
 type Find struct {
 	Path    search.Path
 	Variant process.Variant
+	Pass    string // "" for a random schedule
 }
 
 // Size is a part of a scenario: the schedules with at most so many processes and faults.

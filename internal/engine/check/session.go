@@ -1,10 +1,9 @@
-// Package check takes a world to an outcome: it has it searched, small cases first, and tests the
-// search against live runs. It deals in flags, and does not know what they mean.
+// Package check makes the searches that a plan asks for, gathers what they find, and tests them against
+// live runs. It deals in flags, and does not know what they mean.
 package check
 
 import (
 	"errors"
-	"slices"
 	"testing"
 	"time"
 
@@ -24,6 +23,9 @@ type Plan struct {
 	EveryPoll  bool        // lifts the bound of world.Reductions.Polls
 	Fewer      bool        // a schedule in which some processes never begin is one of the scenario's
 	OwnClock   bool        // the scenario decides what the clock reads, so OtherClocks are not searched
+	Asymmetric bool        // its processes and workers are not taken to be interchangeable
+	// Code is equal for plans whose processes run the same code, so that their searches can share what they remember of it.
+	Code string
 	// Variants are further ones that the scenario wants searched.
 	Variants []process.Variant
 	// OnVariant, if not nil, changes what else in a world depends on its variant.
@@ -45,32 +47,29 @@ type Referee interface {
 // ErrNoOpinion means that a Referee reached no answer.
 var ErrNoOpinion = errors.New("no second opinion")
 
-// Session holds one scenario ready to run. Only one is open at a time in a program: Open waits.
+// OtherClocks are added to the epoch, which is noon, for code that reads the clock. The first lies a
+// millisecond before a new second, minute, hour and day, where cutting a time down loses the most. The
+// second is one that rounding moves down too.
+var OtherClocks = [...]time.Duration{12*time.Hour - time.Millisecond, 7*time.Minute + 29400*time.Millisecond}
+
+// Session runs the code of one scenario. Only one is open at a time in a program: Open waits.
 type Session struct {
 	*probe.Prober
 	Runtime *process.Runtime
-	Plan    *Plan
-	// Expiries gives the lives of the records that each place in the code has been seen to write.
-	Expiries map[string][]time.Duration
+	Learned
 
-	prepare func(*Session) (*Plan, error)
-	// What has been learned about the code.
-	asymmetric bool // it matters which process has which random values, or the later clock
-	readsClock bool
-	beat       int8 // as in world.Reductions
-	tosses     replay.SelectRaces
-	used       uint32 // a bit for each server
-	caughtOut  bool   // a reduction that rests on an assumption has failed its audit
+	prepare  func(*Session) error
+	prepared bool
 }
 
 // Open calls prepare, now and whenever something is learned. Unless patient, as for someone in a
 // debugger, the session gives up on a process that hangs.
-func Open(t *testing.T, patient bool, prepare func(*Session) (*Plan, error)) (*Session, error) {
+func Open(t *testing.T, patient bool, prepare func(*Session) error) (*Session, error) {
 	rt, err := process.Open(t, patient)
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{Runtime: rt, prepare: prepare, Expiries: map[string][]time.Duration{}, tosses: replay.SelectRaces{}}
+	s := &Session{Runtime: rt, prepare: prepare, Learned: Learned{Expiries: map[string][]time.Duration{}, races: replay.SelectRaces{}}}
 	s.Prober = probe.New(rt, func(w *world.World, usedServers uint32) {
 		s.used |= usedServers
 		s.noteExpiries(w)
@@ -89,66 +88,45 @@ func (s *Session) Close() { s.Runtime.Close() }
 const maxLessons = 100
 
 // Adapt runs f, and starts again whenever something is learned that changes how the code is handled.
-func (s *Session) Adapt(f func() error) (err error) {
+func (s *Session) Adapt(f func() error) error {
 	for range maxLessons {
-		if err = nil; s.Plan == nil {
-			s.Plan, err = s.prepare(s)
+		var err error
+		if !s.prepared {
+			err = s.prepare(s)
 		}
-		if err == nil {
+		if s.prepared = err == nil; s.prepared {
 			err = f()
 		}
 		if !errors.Is(err, process.ErrLearned) {
 			return err
 		}
 		s.Forget()
-		s.Plan, s.readsClock = nil, s.readsClock || errors.Is(err, replay.ErrReadsClock)
-		if first, ok := errors.AsType[*world.FirstUseError](err); ok {
-			s.used |= 1 << first.Server
-		}
+		s.prepared = false
+		s.Learned.note(err)
 	}
 	return errors.New("the code under test keeps sending new kinds of values that differ from run to run")
 }
 
-// maxExpiries is the most that one place teaches, or an expiry that depends on the length of a fault
-// would teach new lengths for ever.
-const maxExpiries = 3
-
-// noteExpiries returns those that were not known. A place with too many is taken to compute them, as
-// from a deadline: it teaches the longest, and only at first sight.
-func (s *Session) noteExpiries(w *world.World) (fresh []time.Duration) {
-	for place, seen := range w.Servers.Expiries() {
-		known := s.Expiries[place]
-		unknown := slices.DeleteFunc(slices.Clone(seen), func(expiry time.Duration) bool { return slices.Contains(known, expiry) })
-		if len(known)+len(unknown) > maxExpiries {
-			if len(known) > 0 {
-				continue
-			}
-			unknown = unknown[len(unknown)-1:]
-		}
-		s.Expiries[place], fresh = append(known, unknown...), append(fresh, unknown...)
+// Reductions are those that hold for this code in a plan, as far as is known.
+func (s *Session) Reductions(p *Plan) world.Reductions {
+	kinds := map[string]bool{}
+	for _, service := range p.World.Services {
+		kinds[service.Name()] = true
 	}
-	return fresh
-}
-
-// Reductions are those that hold for this code, as far as is known.
-func (s *Session) Reductions() world.Reductions {
-	return s.Plan.World.Workload.Reductions().Only(world.Reductions{
-		Symmetry: !s.Runtime.Named() && !s.asymmetric, Focus: true, Forget: !s.caughtOut,
-		Merge: !s.caughtOut && len(s.Plan.World.Servers) > 1 && s.Plan.World.Services[1] == s.Plan.World.Services[0],
-		Shift: !s.caughtOut && !s.readsClock, Polls: !s.Plan.EveryPoll, PollOrder: s.beat, Unused: ^s.used,
+	twins := len(kinds) < len(p.World.Services)
+	return p.World.Workload.Reductions().Only(world.Reductions{
+		Symmetry: !s.Runtime.Named() && !s.asymmetric && !p.Asymmetric, Focus: true, Forget: !s.failedAudit,
+		Merge: !s.failedAudit && twins, Shift: !s.failedAudit && !s.readsClock, Polls: !p.EveryPoll, Unused: ^s.used,
 	})
 }
 
-// Uses reports whether the code has been seen to send anything to a server.
-func (s *Session) Uses(server int) bool { return s.used&(1<<server) != 0 }
-
-// Config is the plan's world with some reductions.
-func (s *Session) Config(r world.Reductions, v process.Variant) world.Config {
-	cfg := s.Plan.World
+// Config is a plan's world with some reductions.
+func (s *Session) Config(p *Plan, r world.Reductions, v process.Variant) world.Config {
+	cfg := p.World
 	cfg.Reductions, cfg.Variant = r, v
-	cfg.Races, cfg.Variant.Tosses = s.tosses, v.Tosses || len(s.tosses) > 0
-	if s.Plan.OnVariant != nil {
-		s.Plan.OnVariant(&cfg)
+	cfg.Races, cfg.Variant.Tosses = s.races, v.Tosses || len(s.races) > 0
+	if p.OnVariant != nil {
+		p.OnVariant(&cfg)
 	}
 	return cfg
 }

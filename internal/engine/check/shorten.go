@@ -1,6 +1,10 @@
 package check
 
 import (
+	"cmp"
+	"maps"
+	"slices"
+
 	"github.com/locksim/locksim/internal/engine/replay"
 	"github.com/locksim/locksim/internal/engine/search"
 	"github.com/locksim/locksim/internal/engine/world"
@@ -9,41 +13,77 @@ import (
 // shortenStates is how far to look for a shorter story than one that is known.
 const shortenStates = 400_000
 
+// candidate is the search that has raised a flag with the fewest faults. Of several, it is the first.
+type candidate struct {
+	Search
+	w      *searchedWorld
+	faults int
+	fewest bool // every schedule of its world that has fewer faults has been searched
+}
+
 // stories are the flags that each call for one.
-func (e *exploration) stories(seen world.Flags) world.Flags {
-	return seen & (e.Plan.Violations | world.Panicked | world.Stuck)
+func (e *Exploration) stories(seen world.Flags) world.Flags {
+	return seen & (e.main.Violations | world.Panicked | world.Stuck)
 }
 
-// keep adds to the outcome what was found in a world, with the shortest schedule for each new story.
-func (e *exploration) keep(w *world.World, found *search.Findings) error {
-	var fresh world.Flags
-	for flag := range search.Each(e.stories(found.Seen)) {
-		if old, known := e.Finds[flag]; !known || found.Path(flag).Faults() < old.Path.Faults() {
-			fresh |= flag
+// collect adds to the outcome what a search has found.
+func (e *Exploration) collect(s Search, w *searchedWorld, done bool) {
+	e.note(&w.found)
+	for flag := range search.Each(e.stories(w.found.Seen)) {
+		faults := w.found.Path(flag).Faults()
+		if old, known := e.best[flag]; !known || faults < old.faults {
+			e.best[flag] = candidate{s, w, faults, done || s.Plan == e.main && w == e.worlds[e.main] && e.Completed.Faults >= faults-1}
 		}
 	}
-	if _, err := e.shorten(w, fresh, found); err != nil {
-		return err
-	}
-	e.note(found)
-	for flag := range search.Each(fresh) {
-		plain, err := unfold(w, found.Path(flag))
-		if err == nil && !e.Brief && flag != world.Stuck { // or its saved schedule might hang on a coin
-			err = retest(w, found.Path(flag))
-		}
-		if err != nil {
-			return err
-		}
-		e.Finds[flag] = Find{plain, w.Config().Variant}
-	}
-	return nil
 }
 
-func (e *exploration) note(found *search.Findings) {
+func (e *Exploration) note(found *search.Findings) {
 	e.Seen |= found.Seen
 	for kind, n := range found.Struck {
 		e.Struck[kind] = max(e.Struck[kind], n)
 	}
+}
+
+// shortenAll gives each candidate its shortest schedule. Those of one world are looked for together.
+func (e *Exploration) shortenAll() error {
+	flags := slices.Sorted(maps.Keys(e.best))
+	for _, first := range flags {
+		if _, done := e.Finds[first]; done {
+			continue
+		}
+		c, together := e.best[first], world.Flags(0)
+		for _, flag := range flags {
+			if other := e.best[flag]; other.w == c.w && other.faults == c.faults && other.fewest == c.fewest {
+				together |= flag
+			}
+		}
+		if err := cmp.Or(e.keep(c, together), c.w.Tree.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Exploration) keep(c candidate, flags world.Flags) error {
+	from := 0
+	if c.fewest {
+		from = c.faults
+	}
+	if _, err := e.shorten(c.w.World, c.Search, from, flags, &c.w.found); err != nil {
+		return err
+	}
+	for flag := range search.Each(flags) {
+		path := c.w.found.Path(flag)
+		plain, err := unfold(c.w.World, path)
+		if err == nil && !e.Brief && flag != world.Stuck { // or its saved schedule might depend on a select's case
+			err = retest(c.w.World, path)
+		}
+		if err != nil {
+			return err
+		}
+		e.Finds[flag] = Find{plain, c.w.Config().Variant, c.Pass}
+	}
+	return nil
 }
 
 // unfold adds to a path the polls that its world passed over.
@@ -71,9 +111,9 @@ func retest(w *world.World, path search.Path) error {
 	return w.Tree.RetestThese(histories)
 }
 
-// shorten looks for each story with the fewest faults, then the fewest steps. It returns those that
-// it did not come across again.
-func (e *exploration) shorten(w *world.World, flags world.Flags, found *search.Findings) (unsettled world.Flags, err error) {
+// shorten looks for each story with the fewest faults, from so many on, and then the fewest steps. It
+// returns those that it did not come across again.
+func (e *Exploration) shorten(w *world.World, s Search, from int, flags world.Flags, found *search.Findings) (unsettled world.Flags, err error) {
 	if e.Brief {
 		return 0, nil
 	}
@@ -81,24 +121,24 @@ func (e *exploration) shorten(w *world.World, flags world.Flags, found *search.F
 	limits := e.limits(shortenStates)
 	if e.Exhaustive {
 		limits.States = max(limits.States, min(e.States, 10*shortenStates))
-	} else if e.enough != 0 {
+	} else if e.failed {
 		limits.States, limits.Work = shortLook, shortLook/statesPerWork
 	}
-	covered := 0 // below this, the fewest faults are known exactly
-	if e.Completed.Processes == e.Plan.World.Processes {
-		covered = e.Completed.Faults + 1
-	}
-	for faults := 0; unsettled != 0 && faults <= e.Plan.World.Budget.Total; faults++ {
+	for s.Faults = from; unsettled != 0 && s.Faults <= w.Config().Budget.Total; s.Faults++ {
 		var wanted world.Flags
 		for flag := range search.Each(unsettled) {
-			if best := found.Path(flag).Faults(); best == faults || best > faults && faults >= covered {
+			if found.Path(flag).Faults() >= s.Faults {
 				wanted |= flag
 			}
 		}
 		if wanted == 0 {
-			continue
+			break
 		}
-		missing, cutoff, err := search.Shortest(e.ctx, w, w.Start().Limit(faults), wanted, true, limits, found)
+		// A third process can make a story shorter, but is left out where the check could not afford it.
+		if s.Faults <= 1 || e.Completed.Processes > s.Processes && e.Completed.Faults >= s.Faults {
+			s.Processes = w.Config().Processes
+		}
+		missing, cutoff, err := search.Shortest(e.ctx, w, s.start(w), wanted, true, limits, found)
 		if unsettled &^= wanted &^ missing; err != nil || cutoff == search.Cancelled {
 			return 0, err
 		}

@@ -83,6 +83,13 @@ func (t *Tree) mayRace(in Input) bool {
 // MostRaces is the most that any history has been seen to have. It is exact only if Variant.Busy is not 0.
 func (t *Tree) MostRaces() int { return int(t.mostRaces) }
 
+// TakeRacePlaces returns the known places of races that new histories have come to since the last call.
+func (t *Tree) TakeRacePlaces() SelectRaces {
+	places := t.racePlaces
+	t.racePlaces = SelectRaces{}
+	return places
+}
+
 // execute runs the code for an input.
 func (t *Tree) execute(in Input) (*process.Output, *process.Live) {
 	out, live := t.executeOnce(in)
@@ -97,6 +104,7 @@ func (t *Tree) execute(in Input) (*process.Output, *process.Live) {
 	if !t.mayRace(in) {
 		return out, live
 	}
+	t.racePlaces[t.raceAt(in)] = true
 	kept, runs, work := false, t.runs, t.work
 	defer func() {
 		t.runs, t.work = runs, work+raceSamples*startWork // the counts of a report must not be down to chance

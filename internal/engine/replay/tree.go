@@ -129,13 +129,14 @@ type Tree struct {
 	racesAfter map[Input]uint8 // for each input that led to a select with two ready cases
 	mostRaces  uint8
 	cases      map[Input][]uint8 // that the selects of an input take, where that is settled
+	racePlaces SelectRaces       // see TakeRacePlaces
 }
 
 // New makes a Tree that has yet to run any code.
 func New(rt *process.Runtime, messages *message.Table, cfg Config) *Tree {
 	cfg.Workers = max(1, cfg.Workers)
 	return &Tree{cfg: cfg, rt: rt, messages: messages, nodes: make([]History, 1, 32), children: map[Input]ID{}, latest: map[int8]ID{},
-		failed: map[string]bool{}, localCalls: map[ID][]process.Passed{}, racesAfter: map[Input]uint8{}, cases: map[Input][]uint8{}}
+		failed: map[string]bool{}, localCalls: map[ID][]process.Passed{}, racesAfter: map[Input]uint8{}, cases: map[Input][]uint8{}, racePlaces: SelectRaces{}}
 }
 
 // Close takes down the processes that are still alive. The Tree can go on being used.
@@ -336,4 +337,12 @@ func (t *Tree) ActsOnTimers() bool {
 // KeepsValues reports whether a process has been seen to keep a value of its own from one job to the next.
 func (t *Tree) KeepsValues() bool {
 	return slices.ContainsFunc(t.outputs.Rows, func(out Output) bool { return out.Remembers })
+}
+
+// OutlivesJobs reports whether a process has been seen to keep a session open, or to send something, with no job under way.
+func (t *Tree) OutlivesJobs() bool {
+	return slices.ContainsFunc(t.nodes[1:], func(n History) bool {
+		out := &t.outputs.Rows[n.output]
+		return n.running == 0 && !t.isVisitor(&n) && len(out.Listeners) > 0
+	})
 }

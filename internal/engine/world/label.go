@@ -131,3 +131,6 @@ func (m Moment) Detail(c Choice) string {
 	}
 	return ""
 }
+
+// PassOf is the wire.Action.Pass of a server's choice.
+func (m Moment) PassOf(c Choice) string { return m.w.server(m.s, c.Server).Offers[c.Option].Pass }

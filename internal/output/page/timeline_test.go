@@ -12,6 +12,7 @@ import (
 	"github.com/locksim/locksim/internal/output/page"
 	"github.com/locksim/locksim/internal/output/report"
 	"github.com/locksim/locksim/internal/output/reporter"
+	"github.com/locksim/locksim/internal/scenario"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
 )
@@ -87,7 +88,7 @@ func poll(ctx context.Context, p *sim.Process, key string, _ time.Duration) (*mo
 func TestPollingIsFolded(t *testing.T) {
 	lock := locksim.Lock{Acquire: poll}
 	lock.Processes, lock.Faults = 1, &sim.Faults{Crashes: 1}
-	r, err := reporter.Explore(t.Context(), t, lock.Internal(), reporter.Options{})
+	r, err := reporter.Explore(t.Context(), t, scenario.Of(lock), reporter.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -39,6 +39,8 @@ func Passed(r *report.Report) string {
 	var b lines
 	b.addRequired(r)
 	b.add("searched", covered(r))
+	b.addList("also", "", passesRun(r.Coverage))
+	b.addList("skipped", "", r.Coverage.Skipped)
 	b.addList("not tried", "", r.Coverage.Untried)
 	b.add("warning", r.Warnings...)
 	return b.String()
@@ -87,10 +89,31 @@ func covered(r *report.Report) string {
 		size = fmt.Sprintf("%s with up to %s (%s)", count(r.Bounds.Processes, "process", "processes"),
 			count(r.Bounds.Total, "fault", "faults"), strings.Join(kinds, ", "))
 	}
+	size += faultLimits(r.Bounds)
 	if !r.Coverage.Exhaustive {
 		return "only some schedules of " + size + ": " + Searched(r.Coverage)
 	}
 	return "every order of steps for " + size + ", in " + count(r.Coverage.States, "state", "states")
+}
+
+// faultLimits qualifies the number of faults.
+func faultLimits(b report.Bounds) string {
+	switch {
+	case b.FewerProcesses != 0:
+		return fmt.Sprintf(", more than one fault only with %d processes", b.FewerProcesses)
+	case b.FreeCancel:
+		return ", and a cancel besides"
+	}
+	return ""
+}
+
+func passesRun(c report.Coverage) (names []string) {
+	for _, p := range c.Passes {
+		if p.Complete {
+			names = append(names, p.Name)
+		}
+	}
+	return names
 }
 
 // Line is a labelled fact about a report.
@@ -136,6 +159,7 @@ func (b *lines) addList(label, suffix string, items []string) {
 func (b *lines) addBounds(r *report.Report) {
 	b.add("bounds", Bounds(r.Bounds))
 	b.add("faults", Faults(r.Bounds))
+	b.addList("passes", "", passesRun(r.Coverage))
 	if r.Bounds.Total > 1 {
 		b.addList("also", " (each with at most 1 fault)", r.Bounds.Variants)
 	} else {
@@ -147,6 +171,14 @@ func (b *lines) addBounds(r *report.Report) {
 
 // addGaps says what the verdicts do not cover.
 func (b *lines) addGaps(r *report.Report) {
+	var needless []string
+	for _, p := range r.Coverage.Passes {
+		if p.NotNeeded != "" {
+			needless = append(needless, p.Name+" ("+p.NotNeeded+")")
+		}
+	}
+	b.addList("no need", "", needless)
+	b.addList("skipped", "", r.Coverage.Skipped)
 	b.addList("not tried", "", r.Coverage.Untried)
 	b.addList("not tried", " as lengths: the code teaches them, but they outlast the run", texts(r.Bounds.TooLong))
 	b.addList("no errors", " (calls there never failed)", r.Coverage.NeverFailed)
@@ -208,7 +240,7 @@ func Faults(b report.Bounds) string {
 	if b.Total < sum {
 		text = fmt.Sprintf("any %d of %s", b.Total, strings.Join(kinds, ", "))
 	}
-	return text + "; lengths " + strings.Join(texts(b.Lengths), ", ")
+	return text + faultLimits(b) + "; lengths " + strings.Join(texts(b.Lengths), ", ")
 }
 
 // Searched describes how much of that was covered.

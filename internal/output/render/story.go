@@ -25,7 +25,11 @@ const (
 
 // Story writes the headline, the setting and the steps.
 func Story(s *report.Story) string {
-	return Printable(s.Headline) + "\n" + Printable(s.Setting) + "\n\n" + Steps(s.Steps)
+	text := Printable(s.Headline) + "\n" + Printable(s.Setting) + "\n\n" + Steps(s.Steps)
+	if s.Assumes != "" {
+		text += "\n" + s.Assumes + "\n"
+	}
+	return text
 }
 
 // Steps writes a table of them.

@@ -50,9 +50,20 @@ type Coverage struct {
 	Replays     int        `json:"replays"` // runs of one process, for the exhaustive search
 	Random      int        `json:"random_schedules"`
 	Audited     int        `json:"audited_schedules"` // run live, and compared with the cache
+	Passes      []Pass     `json:"passes,omitempty"`
+	Skipped     []string   `json:"skipped_passes,omitempty"` // by Search.Skip
 	Sightings   []Sighting `json:"sightings"`
 	NeverFailed []string   `json:"never_failed,omitempty"`   // the lines of the code under test whose calls never did
 	Untried     []string   `json:"untried_faults,omitempty"` // the kinds that the bounds leave out
+}
+
+// Pass is what became of one of those that vary the scenario.
+type Pass struct {
+	Name      string `json:"name"`
+	What      string `json:"what"` // happens in it
+	States    int    `json:"states"`
+	Complete  bool   `json:"complete"`
+	NotNeeded string `json:"not_needed,omitempty"` // why it was not run
 }
 
 // Sighting says whether something happened in any schedule.

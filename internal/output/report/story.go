@@ -11,6 +11,8 @@ type Story struct {
 	Property model.Property `json:"property,omitempty"` // "" for an incident
 	Headline string         `json:"headline"`           // "owner-release is violated: ..."
 	Setting  string         `json:"setting"`            // "buggy/lock, 2 processes, 1 pause"
+	Pass     string         `json:"pass,omitempty"`     // of a default check, in which it was found
+	Assumes  string         `json:"assumes,omitempty"`  // what the code takes for granted, and the Skip that accepts it
 	Steps    []Step         `json:"steps"`
 	Schedule string         `json:"schedule"` // the contents of a schedule file
 

@@ -11,7 +11,9 @@ import (
 
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/wire"
+	"github.com/locksim/locksim/internal/engine/world"
 	"github.com/locksim/locksim/internal/output/report"
+	"github.com/locksim/locksim/internal/scenario"
 )
 
 // names rewrites random values as A1, A2, B1: by who first sent them. It writes a time in microseconds,
@@ -112,7 +114,7 @@ func (t *telling) differences(seed, salt uint64) (values []string) {
 	// A run that stops short only leaves some values unnamed.
 	cfg := t.cfg
 	cfg.Seed, cfg.Salt = seed, salt
-	other, _ := t.tell(cfg, following(t.path))
+	other, _ := t.tell(t.pass, func(*scenario.Plan) world.Config { return cfg }, following(t.path))
 	these, those := t.utterances(), other.utterances()
 	for i := range min(len(these), len(those)) {
 		mine, theirs := these[i].words, those[i].words

@@ -11,6 +11,7 @@ import (
 	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/output/report"
 	"github.com/locksim/locksim/internal/output/schedule"
+	"github.com/locksim/locksim/internal/scenario"
 	"github.com/locksim/locksim/model"
 )
 
@@ -36,7 +37,7 @@ type Option struct {
 // position before the step that does not fit.
 func (s *Session) Replay(saved *schedule.Schedule) (p *Position, err error) {
 	err = s.engine.Adapt(func() error {
-		t, err := s.tell(s.configFor(saved), reading(saved.Steps))
+		t, err := s.tell(saved.Pass, func(p *scenario.Plan) world.Config { return s.configFor(p, saved) }, reading(saved.Steps))
 		var misfit *MisfitError
 		if errors.As(err, &misfit) {
 			misfit.Wanted = saved.Steps[misfit.Step-1]
@@ -53,8 +54,8 @@ func (s *Session) Replay(saved *schedule.Schedule) (p *Position, err error) {
 }
 
 // configFor gives a schedule its seed and its scripts, and its faults their lengths, whatever the code now teaches.
-func (s *Session) configFor(saved *schedule.Schedule) world.Config {
-	cfg := s.engine.Config(world.Reductions{}, saved.Variant)
+func (s *Session) configFor(p *scenario.Plan, saved *schedule.Schedule) world.Config {
+	cfg := s.engine.Config(&p.Plan, world.Reductions{}, saved.Variant)
 	cfg.Seed, cfg.Forgetful = saved.Seed, cfg.Forgetful && saved.Scripts != schedule.ScriptsKept
 	cfg.Lengths = slices.Compact(slices.Sorted(slices.Values(slices.Concat(cfg.Lengths, saved.Lengths()))))
 	return cfg
@@ -93,13 +94,13 @@ const hintStates = 2_000_000
 // a required property that they have not yet. If it finds none, certain says that there is none.
 func (s *Session) Hint(ctx context.Context, steps []schedule.Step) (hint *Hint, certain bool, err error) {
 	err = s.engine.Adapt(func() error {
-		t, err := s.tell(s.engine.Config(world.Reductions{}, process.Variant{}), reading(steps))
+		t, err := s.tell("", s.in(world.Reductions{}, process.Variant{}), reading(steps))
 		if err != nil {
 			return err
 		}
 		var wanted world.Flags
-		for _, p := range s.plan.Required {
-			wanted |= s.plan.Flag(p) &^ t.raised
+		for _, p := range s.engine.Main.Required {
+			wanted |= s.engine.Main.Flag(p) &^ t.raised
 		}
 		var found search.Findings
 		if certain, err = s.searchOn(ctx, t.path, wanted, &found); err != nil {
@@ -107,7 +108,7 @@ func (s *Session) Hint(ctx context.Context, steps []schedule.Step) (hint *Hint, 
 		}
 		for flag := range search.Each(found.Seen & wanted) {
 			rest := found.Path(flag)
-			if t, err = s.tell(s.engine.Config(world.Reductions{}, process.Variant{}), following(append(t.path, rest[0]))); err == nil {
+			if t, err = s.tell("", s.in(world.Reductions{}, process.Variant{}), following(append(t.path, rest[0]))); err == nil {
 				hint = &Hint{Label: t.steps[len(steps)].Label, Steps: len(rest), Property: s.property(flag)}
 			}
 			break
@@ -119,7 +120,8 @@ func (s *Session) Hint(ctx context.Context, steps []schedule.Step) (hint *Hint, 
 
 func (s *Session) searchOn(ctx context.Context, path search.Path, wanted world.Flags, found *search.Findings) (certain bool, err error) {
 	// The steps so far need not have begun the processes in order.
-	err = s.engine.InWorld(s.engine.Config(world.Reductions{Forget: s.engine.Reductions().Forget}, process.Variant{}), nil, func(w *world.World) error {
+	main := &s.engine.Main.Plan
+	err = s.engine.InWorld(s.engine.Config(main, world.Reductions{Forget: s.engine.Reductions(main).Forget}, process.Variant{}), nil, func(w *world.World) error {
 		state := w.Start()
 		for _, c := range path {
 			if _, err := w.Step(state, c); err != nil {
@@ -127,7 +129,7 @@ func (s *Session) searchOn(ctx context.Context, path search.Path, wanted world.F
 			}
 		}
 		limits := search.Limits{States: hintStates, Work: hintStates}
-		for faults := state.Faults(); faults <= s.plan.World.Budget.Total && found.Seen&wanted == 0; faults++ {
+		for faults := state.Faults(); faults <= s.engine.Main.World.Budget.Total && found.Seen&wanted == 0; faults++ {
 			_, cutoff, err := search.Shortest(ctx, w, new(world.State).Set(state).Limit(faults), wanted, false, limits, found)
 			if certain = cutoff == ""; err != nil || !certain {
 				return err

@@ -13,6 +13,7 @@ import (
 	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/output/report"
 	"github.com/locksim/locksim/internal/output/schedule"
+	"github.com/locksim/locksim/internal/plan"
 	"github.com/locksim/locksim/internal/scenario"
 	"github.com/locksim/locksim/model"
 )
@@ -21,7 +22,7 @@ import (
 // goes the same way again.
 const erraticTries = 50
 
-func (s *Session) report(o *check.Outcome) (*report.Report, error) {
+func (s *Session) report(o *plan.Outcome) (*report.Report, error) {
 	stories := map[world.Flags]*report.Story{}
 	for _, flag := range slices.Sorted(maps.Keys(o.Finds)) {
 		story, err := s.confirm(o, flag)
@@ -30,7 +31,7 @@ func (s *Session) report(o *check.Outcome) (*report.Report, error) {
 		}
 		stories[flag] = story
 	}
-	r := &report.Report{Subject: s.options.Subject, Bounds: s.bounds(o), Warnings: slices.Clone(s.plan.Warnings), Assumptions: s.assumptions(o)}
+	r := &report.Report{Subject: s.options.Subject, Bounds: s.bounds(o), Warnings: slices.Clone(s.engine.Main.Warnings), Assumptions: s.assumptions(o)}
 	for _, flag := range []world.Flags{world.Panicked, world.Stuck} {
 		if story := stories[flag]; story != nil {
 			r.Incidents = append(r.Incidents, story)
@@ -39,8 +40,8 @@ func (s *Session) report(o *check.Outcome) (*report.Report, error) {
 			}
 		}
 	}
-	for _, p := range s.plan.Properties {
-		r.Results = append(r.Results, s.result(o, p, stories[s.plan.Flag(p)]))
+	for _, p := range s.engine.Main.Properties {
+		r.Results = append(r.Results, s.result(o, p, stories[s.engine.Main.Flag(p)]))
 	}
 	s.addCoverage(r, o)
 	if leaks, where := s.engine.Runtime.Leaks(); leaks > 0 {
@@ -49,20 +50,20 @@ func (s *Session) report(o *check.Outcome) (*report.Report, error) {
 	return r, nil
 }
 
-func (s *Session) result(o *check.Outcome, p model.Property, story *report.Story) report.Result {
-	result := report.Result{Property: p, Verdict: model.NotFound, Required: slices.Contains(s.plan.Required, p)}
+func (s *Session) result(o *plan.Outcome, p model.Property, story *report.Story) report.Result {
+	result := report.Result{Property: p, Verdict: model.NotFound, Required: slices.Contains(s.engine.Main.Required, p)}
 	switch doubt := s.engine.Runtime.DoubtViolations(); {
 	case story != nil && doubt != "":
 		result.Reason = doubt
 	case story != nil:
 		result.Verdict, result.Story, result.Advice = model.Violated, story, story.Advice
-	case o.Seen&s.plan.Flag(p) != 0:
+	case o.Seen&s.engine.Main.Flag(p) != 0:
 		result.Reason = "a violation was seen, but did not happen again: " + o.Reason
 	case !o.Exhaustive || o.Reason != "":
 		result.Reason = o.Reason
 	default:
 		result.Verdict = model.Proved
-		for i, sighting := range s.plan.Sightings {
+		for i, sighting := range s.engine.Main.Sightings {
 			if o.Seen&scenario.SightingFlag(i) == 0 && slices.Contains(sighting.Tests, p) {
 				result.Verdict, result.Reason = model.NotFound, "nothing put it to the test: "+sighting.Warning
 			}
@@ -72,10 +73,10 @@ func (s *Session) result(o *check.Outcome, p model.Property, story *report.Story
 }
 
 // confirm runs the schedule that raised a flag again, live. It returns nil if it does not again.
-func (s *Session) confirm(o *check.Outcome, flag world.Flags) (*report.Story, error) {
+func (s *Session) confirm(o *plan.Outcome, flag world.Flags) (*report.Story, error) {
 	find := o.Finds[flag]
 	for range erraticTries {
-		t, err := s.tell(s.engine.Config(o.LiveReductions(), find.Variant), following(find.Path))
+		t, err := s.tell(find.Pass, s.in(o.LiveReductions(), find.Variant), following(find.Path))
 		if err == nil && t.raised&flag != 0 {
 			return t.story(flag), nil
 		}
@@ -89,10 +90,14 @@ func (s *Session) confirm(o *check.Outcome, flag world.Flags) (*report.Story, er
 	return nil, nil
 }
 
-func (s *Session) bounds(o *check.Outcome) scenario.Bounds {
-	b := s.plan.Bounds
+func (s *Session) bounds(o *plan.Outcome) scenario.Bounds {
+	b := s.engine.Main.Bounds
+	b.FewerProcesses = o.FewerProcesses
+	if slices.Contains(s.engine.Scenario.Skip, plan.Faults) {
+		b.Faults, b.Total, b.FreeCancel = []scenario.FaultBound{}, 0, false
+	}
 	for _, v := range o.Variants {
-		b.Variants = append(b.Variants, schedule.DescribeVariant(v, s.plan.World.Epoch))
+		b.Variants = append(b.Variants, schedule.DescribeVariant(v, s.engine.Main.World.Epoch))
 	}
 	var polls []string
 	if o.Reductions.Polls {
@@ -107,7 +112,7 @@ func (s *Session) bounds(o *check.Outcome) scenario.Bounds {
 	return b
 }
 
-func (s *Session) assumptions(o *check.Outcome) (list []string) {
+func (s *Session) assumptions(o *plan.Outcome) (list []string) {
 	if s.engine.Runtime.Opaque() && !o.Erratic {
 		list = append(list, "values that differ from run to run are opaque names: unique, and only stored and compared for equality")
 	}
@@ -117,12 +122,20 @@ func (s *Session) assumptions(o *check.Outcome) (list []string) {
 	if o.Exhaustive && o.Reductions.Shift {
 		list = append(list, "the code goes by how much time has passed, and not by what the clock reads (every replay had another clock)")
 	}
+	main := s.engine.Main
+	if most := main.World.Budget.Most; s.engine.Scenario.Planned() && most[fault.Restart]+most[fault.Failover] == 0 && main.Suffers(fault.Restart, s.engine.Uses) {
+		list = append(list, "Redis keeps what it has acknowledged; set Faults.Restarts or Faults.Failovers if yours may not")
+	}
 	return list
 }
 
-func (s *Session) addCoverage(r *report.Report, o *check.Outcome) {
+func (s *Session) addCoverage(r *report.Report, o *plan.Outcome) {
 	c := &r.Coverage
 	*c = report.Coverage{Exhaustive: o.Exhaustive, States: o.States, Replays: o.Replays, Random: o.Random, Audited: o.Audited}
+	c.Skipped = s.engine.Scenario.Skip
+	for _, pass := range o.Passes {
+		c.Passes = append(c.Passes, report.Pass(pass))
+	}
 	if !o.Exhaustive {
 		c.Complete = s.describeSize(o.Completed)
 	}
@@ -132,14 +145,14 @@ func (s *Session) addCoverage(r *report.Report, o *check.Outcome) {
 			r.Warnings = append(r.Warnings, sighting.Warning)
 		}
 	}
-	for i, sighting := range s.plan.Sightings {
+	for i, sighting := range s.engine.Main.Sightings {
 		add(sighting, o.Seen&scenario.SightingFlag(i) != 0)
 	}
 	for kind := range fault.Kinds {
 		row := kind.Row()
-		if s.plan.World.Budget.Most[kind] > 0 {
+		if s.engine.Main.World.Budget.Most[kind] > 0 && !slices.Contains(c.Skipped, plan.Faults) {
 			add(scenario.Sighting{What: "a " + row.Name + " struck", Warning: "no " + row.Name + " ever struck"}, o.Struck[kind] > 0)
-		} else {
+		} else if o.Tried[kind] == 0 {
 			c.Untried = append(c.Untried, row.Name)
 		}
 	}
@@ -155,7 +168,7 @@ func (s *Session) describeSize(size check.Size) string {
 	switch size.Processes {
 	case 0:
 		return ""
-	case s.plan.World.Processes:
+	case s.engine.Main.World.Processes:
 	default:
 		text += fmt.Sprint(" of ", size.Processes, " processes")
 	}
@@ -164,8 +177,8 @@ func (s *Session) describeSize(size check.Size) string {
 	} else {
 		text += fmt.Sprintf(" with at most %d of the faults", size.Faults)
 	}
-	if size.Processes < s.plan.World.Processes && size.Faults > 0 {
-		text += " and " + s.describeSize(check.Size{Processes: s.plan.World.Processes, Faults: size.Faults - 1})
+	if size.Processes < s.engine.Main.World.Processes && size.Faults > 0 {
+		text += " and " + s.describeSize(check.Size{Processes: s.engine.Main.World.Processes, Faults: size.Faults - 1})
 	}
 	return text
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/locksim/locksim/internal/engine/check"
 	"github.com/locksim/locksim/internal/output/report"
+	"github.com/locksim/locksim/internal/plan"
 	"github.com/locksim/locksim/internal/scenario"
 	"github.com/locksim/locksim/internal/server/redisd"
 )
@@ -26,29 +27,19 @@ type Progress = check.Progress
 
 // Session holds one scenario ready to run. Only one is open at a time in a program: Open waits.
 type Session struct {
-	engine   *check.Session
-	scenario scenario.Scenario
-	options  Options
-	redis    *redisd.Host
-	plan     *scenario.Plan
+	engine  *plan.Session
+	options Options
+	redis   *redisd.Host
 }
 
 // Open checks the scenario. The error says why it cannot be run.
 func Open(t *testing.T, sc scenario.Scenario, options Options) (_ *Session, err error) {
-	s := &Session{scenario: sc, options: options, redis: redisd.New()}
-	if s.engine, err = check.Open(t, options.Patient, s.prepare); err != nil {
+	s := &Session{options: options, redis: redisd.New()}
+	if s.engine, err = plan.Open(t, sc, s.redis, options.Patient); err != nil {
 		s.redis.Close()
 		return nil, err
 	}
 	return s, nil
-}
-
-func (s *Session) prepare(engine *check.Session) (_ *check.Plan, err error) {
-	bench := scenario.Bench{Session: engine, Redis: s.redis}
-	if s.plan, err = s.scenario.Prepare(s.scenario.Settings, bench); err != nil {
-		return nil, err
-	}
-	return &s.plan.Plan, s.plan.CheckSupport(bench)
 }
 
 // Close ends the session.

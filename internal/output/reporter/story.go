@@ -13,13 +13,14 @@ import (
 	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/output/report"
 	"github.com/locksim/locksim/internal/output/schedule"
+	"github.com/locksim/locksim/internal/plan"
 	"github.com/locksim/locksim/internal/scenario"
 	"github.com/locksim/locksim/model"
 )
 
 func (s *Session) property(flag world.Flags) model.Property {
-	if at := slices.IndexFunc(s.plan.Properties, func(p model.Property) bool { return s.plan.Flag(p) == flag }); at >= 0 {
-		return s.plan.Properties[at]
+	if at := slices.IndexFunc(s.engine.Main.Properties, func(p model.Property) bool { return s.engine.Main.Flag(p) == flag }); at >= 0 {
+		return s.engine.Main.Properties[at]
 	}
 	return ""
 }
@@ -47,15 +48,27 @@ func (t *telling) story(flag world.Flags) *report.Story {
 		abridge(story.Steps)
 	}
 	t.cast(story)
+	if t.engine.Scenario.Planned() {
+		story.Pass = t.pass
+	}
+	story.Assumes = cmp.Or(plan.Assumption(t.serverPass, t.engine.Scenario.Shape), plan.Assumption(t.pass, t.engine.Scenario.Shape))
 	story.Headline, story.Setting = t.headline(flag, finding, story), t.setting(story, steps)
 	if story.Property != "" {
 		story.Advice = cmp.Or(finding.Advice, t.plan.Advice(story.Property, t.tallies[steps-1]))
 	}
 	story.Schedule = (&schedule.Schedule{
 		Subject: t.options.Subject, Property: story.Property, Processes: t.cfg.Processes, Work: time.Duration(t.plan.Bounds.Work),
-		Faults: scenario.FormatFaults(t.scenario.Faults), Seed: t.cfg.Seed, Variant: t.cfg.Variant, Scripts: t.scripts, Steps: t.steps[:steps],
+		Faults: scenario.FormatFaults(t.engine.Scenario.Faults), Seed: t.cfg.Seed, Variant: t.cfg.Variant, Scripts: t.scripts, Pass: t.savedPass(), Steps: t.steps[:steps],
 	}).String()
 	return story
+}
+
+// savedPass is "" for a pass that searches the scenario as it was written.
+func (t *telling) savedPass() string {
+	if t.pass == plan.Faults || t.pass == plan.Chance {
+		return ""
+	}
+	return t.pass
 }
 
 // finding returns the first that raised the flag, the line to blame, and how many steps lead to it.
@@ -150,6 +163,9 @@ func (t *telling) setting(story *report.Story, steps int) string {
 				parts = append(parts, fault.Kind(kind).Count(int(n)))
 			}
 		}
+	}
+	if story.Pass != "" {
+		parts = append(parts, "pass "+story.Pass)
 	}
 	parts = append(parts, fmt.Sprint("seed ", t.cfg.Seed))
 	if variant := schedule.DescribeVariant(t.cfg.Variant, t.cfg.Epoch); variant != "" {

@@ -1,6 +1,7 @@
 package reporter
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -18,17 +19,20 @@ import (
 // telling is a live run of given steps, with all that is needed to make a story of it.
 type telling struct {
 	*Session
+	pass     string // "" for the scenario as it was written
+	plan     *scenario.Plan
 	w        *world.World
 	recorder scenario.Recorder
 
-	cfg     world.Config
-	scripts string // as in the schedule that is replayed
-	path    search.Path
-	steps   []schedule.Step
-	lines   []line
-	raised  world.Flags
-	tallies []fault.Tally // after each step
-	overdue string
+	cfg        world.Config
+	scripts    string // as in the schedule that is replayed
+	path       search.Path
+	steps      []schedule.Step
+	lines      []line
+	raised     world.Flags
+	tallies    []fault.Tally // after each step
+	overdue    string
+	serverPass string // the pass to which a choice of a server in the run belongs, if any
 
 	now     report.Snapshot // after the last step
 	next    []Option
@@ -77,16 +81,26 @@ func (e *MisfitError) Error() string {
 		e.Step, e.Wanted.Line, e.Wanted.Label, e.Offered)
 }
 
-// tell returns what happened even with an error.
-func (s *Session) tell(cfg world.Config, steps script) (*telling, error) {
+// in is for tell: the world of a plan with these reductions, in a variant.
+func (s *Session) in(r world.Reductions, v process.Variant) func(*scenario.Plan) world.Config {
+	return func(p *scenario.Plan) world.Config { return s.engine.Config(&p.Plan, r, v) }
+}
+
+// tell runs steps in the scenario as a pass has it. If that can be prepared, it returns what happened even with an error.
+func (s *Session) tell(pass string, config func(*scenario.Plan) world.Config, steps script) (*telling, error) {
+	prepared, err := s.engine.Prepared(pass)
+	if err != nil {
+		return nil, err
+	}
+	cfg := config(prepared)
 	cfg.Narrate = true
-	t := &telling{Session: s, recorder: s.plan.Recorder(cfg.Variant.Clock), cfg: cfg}
-	err := s.engine.InWorld(cfg, t, func(w *world.World) error {
+	t := &telling{Session: s, pass: pass, plan: prepared, recorder: prepared.Recorder(cfg.Variant.Clock), cfg: cfg}
+	err = s.engine.InWorld(cfg, t, func(w *world.World) error {
 		t.w = w
 		return t.run(steps)
 	})
 	if err == nil {
-		err = s.plan.SecondOpinion(t.recorder.History(), t.raised)
+		err = prepared.SecondOpinion(t.recorder.History(), t.raised)
 	}
 	return t, err
 }
@@ -111,6 +125,8 @@ func (t *telling) run(steps script) error {
 		switch c.Move {
 		case world.Wait:
 			saved.Comment = t.w.At(s).Detail(c)
+		case world.Choose:
+			t.serverPass = cmp.Or(t.serverPass, t.w.At(s).PassOf(c))
 		case world.End:
 			t.overdue = t.w.At(s).Overdue()
 			if slices.ContainsFunc(t.w.At(s).View().Processes, func(p world.ProcessView) bool { return p.Running }) {

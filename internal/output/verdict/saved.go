@@ -19,6 +19,7 @@ import (
 	"github.com/locksim/locksim/internal/output/report"
 	"github.com/locksim/locksim/internal/output/reporter"
 	"github.com/locksim/locksim/internal/output/schedule"
+	"github.com/locksim/locksim/internal/scenario"
 )
 
 // The environment variables that Check reads.
@@ -116,7 +117,7 @@ func replayFile(t *testing.T, session *reporter.Session, path string, aloud bool
 		t.Errorf("locksim: the saved schedule %s fails\n\n%s\nRerun it alone: %s", path, render.Story(position.Violation), rerun(t, path))
 		saveStory(t, position.Violation)
 		return failed
-	case errors.As(err, &misfit), errors.As(err, &divergence):
+	case errors.As(err, &misfit), errors.As(err, &divergence), errors.Is(err, scenario.ErrNotNeeded):
 		if aloud {
 			t.Logf("locksim: %s: %s", path, render.PrintableLines(err.Error()))
 		}

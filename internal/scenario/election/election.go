@@ -68,7 +68,7 @@ func (e Election) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan
 	p.Sightings, p.Advice, p.Lane = sightings, advice, "alarms"
 	p.Abridged = []model.Property{model.Takeover, model.AtLeastOnce}
 	p.Recorder = func(clock time.Duration) scenario.Recorder { return &recorder{calendar: c.moved(clock)} }
-	if err := e.addNewYear(p, c, t.ticks); err != nil {
+	if err := e.addNewYear(b, p, c, t.ticks); err != nil {
 		return nil, err
 	}
 	t.setLengths(p)
@@ -82,14 +82,14 @@ func (e Election) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan
 
 // addNewYear has the election searched also with the turn of the year between its first two ticks,
 // where the minute, the hour, the day and the month all start again from the bottom.
-func (e Election) addNewYear(p *scenario.Plan, c calendar, ticks int) error {
+func (e Election) addNewYear(b scenario.Bench, p *scenario.Plan, c calendar, ticks int) error {
 	midnight := time.Date(scenario.Epoch.Year(), time.January, 1, 0, 0, 0, 0, time.UTC)
 	clock := midnight.Add(-1).Truncate(e.Period).Sub(c.epoch)
 	if p.OwnClock = true; clock == 0 { // so long a period has it there already
 		return nil
 	}
 	p.Variants = []process.Variant{{Clock: clock}}
-	servers, err := p.StartServers(c.epoch.Add(clock))
+	servers, err := p.StartServers(b, c.epoch.Add(clock))
 	p.OnVariant = func(cfg *world.Config) {
 		if moved := c.moved(cfg.Variant.Clock); cfg.Variant.Clock != 0 {
 			cfg.Servers, cfg.Run, cfg.Monitor = servers, moved.run(e.Tick), newMonitor(moved, cfg.Processes, ticks)
@@ -102,7 +102,7 @@ func (t timetable) setLengths(p *scenario.Plan, learned ...time.Duration) {
 	run := time.Duration(t.ticks) * t.period
 	p.SetLengths(run, []time.Duration{t.period / 2, scenario.JustPast(t.period), usualLongest(t.period)}, learned...)
 	// A tick may last the whole run, with every pause and the greatest skew.
-	p.World.Patience = run + time.Duration(p.World.Budget.Total+1)*max(4*t.period, p.Longest()+t.period/2) + 2*time.Minute
+	p.World.Patience = run + time.Duration(p.MostFaults()+1)*max(4*t.period, p.Longest()+t.period/2) + 2*time.Minute
 }
 
 func (c calendar) run(tick Tick) func(context.Context, *process.Process, process.Job) {

@@ -25,7 +25,7 @@ type Leader struct {
 
 // DefaultFaults allows any one of the faults that strike a process or its network.
 func DefaultFaults() *sim.Faults {
-	return &sim.Faults{Crashes: 1, Pauses: 1, LostReplies: 1, LateRequests: 1, FailedCalls: 1, Partitions: 1, Cancels: 1, Total: 1}
+	return scenario.WithPlan(&sim.Faults{Crashes: 1, Pauses: 1, LostReplies: 1, LateRequests: 1, FailedCalls: 1, Partitions: 1, Cancels: 1, Total: 1})
 }
 
 const (
@@ -52,6 +52,10 @@ func (l Leader) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan, 
 		return nil, err
 	}
 	w := &p.World
+	if s.Planned() && w.Budget.Most[fault.Cancel] > 0 && w.Budget.Total < w.Budget.Most.Sum() { // shutting down is normal, and uses up no fault
+		w.Budget.Total++
+		w.Budget.Reserved[fault.Cancel], p.Bounds.FreeCancel = 1, true
+	}
 	w.Run, w.Workload, w.AllBegin = l.run, workload{}, true
 	seen, err := probe.Once(b.Prober, fmt.Sprint("election of ", max(2, w.Processes)), func() (timing, error) { return measure(b, *w, l.TTL) })
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/locksim/locksim/internal/cli/catalog"
 	"github.com/locksim/locksim/internal/mutation/testdata/shapes"
 	"github.com/locksim/locksim/internal/output/reporter"
+	"github.com/locksim/locksim/internal/scenario"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/simsql"
@@ -33,7 +34,7 @@ func TestFile(t *testing.T) {
 
 // judge asks what Check does, and tells its ways to fail apart.
 func judge(t *testing.T, s locksim.Scenario) string {
-	r, err := reporter.Explore(t.Context(), t, s.Internal(), reporter.Options{Hurry: true, Brief: true})
+	r, err := reporter.Explore(t.Context(), t, scenario.Of(s), reporter.Options{Hurry: true, Brief: true})
 	if err != nil {
 		return fmt.Sprint("refused ", err)
 	}

@@ -1,4 +1,4 @@
-package check_test
+package plan_test
 
 import (
 	"context"
@@ -13,7 +13,10 @@ import (
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/world"
 	"github.com/locksim/locksim/internal/fault"
+	"github.com/locksim/locksim/internal/plan"
+	"github.com/locksim/locksim/internal/scenario"
 	"github.com/locksim/locksim/internal/testkit/toy"
+	"github.com/locksim/locksim/sim"
 )
 
 // bad is the one violation of these tests.
@@ -46,8 +49,15 @@ func planFor(processes int, job toy.Job, faults ...fault.Kind) check.Plan {
 	}
 }
 
-func inSession(t *testing.T, plan check.Plan, f func(*check.Session) error) error {
-	s, err := check.Open(t, true, func(*check.Session) (*check.Plan, error) { return &plan, nil })
+// fixedKind is a scenario.Kind that is always prepared in the same way.
+type fixedKind struct{ check.Plan }
+
+func (k fixedKind) Prepare(scenario.Settings, scenario.Bench) (*scenario.Plan, error) {
+	return &scenario.Plan{Plan: k.Plan}, nil
+}
+
+func inSession(t *testing.T, toyPlan check.Plan, f func(*plan.Session) error) error {
+	s, err := plan.Open(t, scenario.Scenario{Kind: fixedKind{toyPlan}, Settings: scenario.Settings{Faults: new(sim.Faults)}}, nil, true)
 	if err != nil {
 		return err
 	}
@@ -55,17 +65,17 @@ func inSession(t *testing.T, plan check.Plan, f func(*check.Session) error) erro
 	return s.Adapt(func() error { return f(s) })
 }
 
-func try(ctx context.Context, t *testing.T, plan check.Plan) (outcome *check.Outcome, err error) {
-	err = inSession(t, plan, func(s *check.Session) (err error) {
+func try(ctx context.Context, t *testing.T, toyPlan check.Plan) (outcome *plan.Outcome, err error) {
+	err = inSession(t, toyPlan, func(s *plan.Session) (err error) {
 		outcome, err = s.Explore(ctx, check.Options{})
 		return err
 	})
 	return outcome, err
 }
 
-func explore(t *testing.T, plan check.Plan) *check.Outcome {
+func explore(t *testing.T, toyPlan check.Plan) *plan.Outcome {
 	t.Helper()
-	outcome, err := try(t.Context(), t, plan)
+	outcome, err := try(t.Context(), t, toyPlan)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,13 +83,13 @@ func explore(t *testing.T, plan check.Plan) *check.Outcome {
 }
 
 // story takes a find's steps in a world without reductions. The last must raise the flag.
-func story(t *testing.T, plan check.Plan, find check.Find) string {
+func story(t *testing.T, toyPlan check.Plan, find check.Find) string {
 	t.Helper()
-	cfg := plan.World
+	cfg := toyPlan.World
 	cfg.Narrate, cfg.Variant = true, find.Variant
 	var labels []string
 	var flags world.Flags
-	err := inSession(t, plan, func(session *check.Session) error {
+	err := inSession(t, toyPlan, func(session *plan.Session) error {
 		return session.InWorld(cfg, nil, func(w *world.World) (err error) {
 			s := w.Start()
 			labels = nil
@@ -121,65 +131,65 @@ func TestAProofCoversTheWholeAndIsAudited(t *testing.T) {
 func TestAStoryHasTheFewestFaultsAndSteps(t *testing.T) {
 	const want = "A begins, A fails after ADD, A runs ADD"
 	for _, random := range []int{0, 100} {
-		plan := planFor(1, retrying(1), fault.Pause, fault.LostReply, fault.FailedCall)
-		plan.Random = random
-		o := explore(t, plan)
-		if got := story(t, plan, o.Finds[bad]); got != want || o.Exhaustive != (random == 0) || o.Random != random {
+		toyPlan := planFor(1, retrying(1), fault.Pause, fault.LostReply, fault.FailedCall)
+		toyPlan.Random = random
+		o := explore(t, toyPlan)
+		if got := story(t, toyPlan, o.Finds[bad]); got != want || o.Exhaustive != (random == 0) || o.Random != random {
 			t.Errorf("the story is %q, and the outcome %+v", got, o)
 		}
 	}
 }
 
 func TestAStoryHasThePollsThatTheSearchPassedOver(t *testing.T) {
-	plan := planFor(1, func(ctx context.Context, p *process.Process, _ process.Job) {
+	toyPlan := planFor(1, func(ctx context.Context, p *process.Process, _ process.Job) {
 		for range 9 {
 			toy.Call(ctx, p, "GET n")
 			time.Sleep(time.Second)
 		}
 		toy.Raise(p, bad)
 	})
-	for _, plan.EveryPoll = range []bool{false, true} {
-		o := explore(t, plan)
-		if got := story(t, plan, o.Finds[bad]); strings.Count(got, "A runs GET") != 9 || o.Reductions.Polls == plan.EveryPoll {
+	for _, toyPlan.EveryPoll = range []bool{false, true} {
+		o := explore(t, toyPlan)
+		if got := story(t, toyPlan, o.Finds[bad]); strings.Count(got, "A runs GET") != 9 || o.Reductions.Polls == toyPlan.EveryPoll {
 			t.Errorf("the story is %q, and the outcome %+v", got, o)
 		}
 	}
 }
 
 func TestASearchThatIsCutShortProvesNothing(t *testing.T) {
-	plan := planFor(3, retrying(3), fault.Crash, fault.Pause)
+	toyPlan := planFor(3, retrying(3), fault.Crash, fault.Pause)
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	if o, err := try(cancelled, t, plan); err != nil || o.Exhaustive || !strings.Contains(o.Reason, "stopped") {
+	if o, err := try(cancelled, t, toyPlan); err != nil || o.Exhaustive || !strings.Contains(o.Reason, "stopped") {
 		t.Errorf("once cancelled, the outcome is %+v, %v", o, err)
 	}
-	plan.MaxStates = 20
-	if o := explore(t, plan); o.Exhaustive || !strings.Contains(o.Reason, "state limit") || o.Random == 0 {
+	toyPlan.MaxStates = 20
+	if o := explore(t, toyPlan); o.Exhaustive || !strings.Contains(o.Reason, "state limit") || o.Random == 0 {
 		t.Errorf("with a limit, the outcome is %+v", o)
 	}
 }
 
 func TestCodeThatReadsTheClockIsSearchedOnOtherClocks(t *testing.T) {
-	plan := planFor(2, func(ctx context.Context, p *process.Process, _ process.Job) {
+	toyPlan := planFor(2, func(ctx context.Context, p *process.Process, _ process.Job) {
 		toy.Call(ctx, p, fmt.Sprint("ADD ", time.Now().Unix()))
 		if time.Now().Nanosecond() > 900e6 {
 			toy.Raise(p, bad)
 		}
 	}, fault.Crash)
-	o := explore(t, plan)
-	if story(t, plan, o.Finds[bad]); o.Reductions.Shift || o.Finds[bad].Variant.Clock == 0 || !o.Exhaustive {
+	o := explore(t, toyPlan)
+	if story(t, toyPlan, o.Finds[bad]); o.Reductions.Shift || o.Finds[bad].Variant.Clock == 0 || !o.Exhaustive {
 		t.Errorf("the outcome is %+v", o)
 	}
 }
 
 func TestProcessesThatKnowTheirNamesBeginInEveryOrder(t *testing.T) {
-	plan := planFor(2, func(ctx context.Context, p *process.Process, _ process.Job) {
+	toyPlan := planFor(2, func(ctx context.Context, p *process.Process, _ process.Job) {
 		if toy.Call(ctx, p, "ADD n") == "1" && p.Name() == "B" {
 			toy.Raise(p, bad)
 		}
 	})
-	o := explore(t, plan)
-	if got := story(t, plan, o.Finds[bad]); got != "B begins, B runs ADD" || o.Reductions.Symmetry {
+	o := explore(t, toyPlan)
+	if got := story(t, toyPlan, o.Finds[bad]); got != "B begins, B runs ADD" || o.Reductions.Symmetry {
 		t.Errorf("the story is %q, and the outcome %+v", got, o)
 	}
 }
@@ -197,10 +207,10 @@ func TestCodeThatIsNotDeterministicIsNeverProved(t *testing.T) {
 }
 
 func TestAProofNeedsTheReferee(t *testing.T) {
-	judged := func(last func() error) (*check.Outcome, error) {
-		plan := planFor(1, retrying(1))
-		plan.Referee = func() check.Referee { return &referee{last: last} }
-		return try(t.Context(), t, plan)
+	judged := func(last func() error) (*plan.Outcome, error) {
+		toyPlan := planFor(1, retrying(1))
+		toyPlan.Referee = func() check.Referee { return &referee{last: last} }
+		return try(t.Context(), t, toyPlan)
 	}
 	objection := errors.New("objection")
 	if _, err := judged(func() error { return objection }); !errors.Is(err, objection) {
@@ -233,9 +243,9 @@ func TestATrialRefusesCodeThatFailsOnItsOwn(t *testing.T) {
 			p.Cleanup(func() { timer.Stop() })
 		},
 	} {
-		plan := planFor(1, job)
-		err := inSession(t, plan, func(s *check.Session) error {
-			return s.Run(probe.Trial{World: plan.World})
+		toyPlan := planFor(1, job)
+		err := inSession(t, toyPlan, func(s *plan.Session) error {
+			return s.Run(probe.Trial{World: toyPlan.World})
 		})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %v, want one with %q", err, want)

@@ -1,0 +1,182 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/locksim/locksim/internal/engine/check"
+	"github.com/locksim/locksim/internal/engine/process"
+	"github.com/locksim/locksim/internal/engine/replay"
+	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/fault"
+)
+
+// chance has a row for each thing that is down to chance in production. If the code has been seen to go by
+// that thing, the scenario is searched again with other outcomes of it, and at most one fault.
+var chance = []pass{
+	{name: Chance, search: (*run).otherClocks,
+		assumes: "it does not matter what the clock reads, which random values come up, or which of two ready goroutines or timers goes first"},
+	{name: Chance, search: (*run).otherDraws},
+	{name: Chance, search: (*run).otherOrders},
+	{name: Chance, search: (*run).equalDraws},
+	{name: Chance, search: func(r *run) error { return r.searchVariants(r.Main.Variants...) }},
+	{name: Chance, search: (*run).frozenTimers},
+	{name: Chance, search: (*run).tradedDraws},
+	{name: Chance, search: (*run).otherSelectCases},
+	{name: Chance, search: (*run).otherPollOrder},
+	{name: Chance, search: (*run).otherTimerOrder}, // last, as timers may tie in one of the other variants only
+}
+
+// chanceSearch is the scenario as it was written, with at most one fault.
+func (r *run) chanceSearch(v process.Variant) check.Search {
+	return check.Search{Pass: Chance, Plan: &r.Main.Plan, Variant: v, Size: check.Size{Processes: r.Main.World.Processes, Faults: min(1, r.mostFaults())}}
+}
+
+func (r *run) searchVariants(variants ...process.Variant) error {
+	for _, v := range variants {
+		if _, err := r.searchVariant(r.chanceSearch(v)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// searchVariant lists the variant as covered if its search comes to an end.
+func (r *run) searchVariant(s check.Search) (check.Searched, error) {
+	if r.Halted() {
+		return check.Searched{}, nil
+	}
+	result, err := r.Exploration.Run(s)
+	if result.Done && s.Variant != (process.Variant{}) && !s.Variant.Tosses {
+		r.outcome.Variants = append(r.outcome.Variants, s.Variant)
+	}
+	return result, err
+}
+
+// extraDraw is for the nth of the variants that are there for another reason. Jitter can only be sampled,
+// so they try more of it, at no cost. Such draws go by the time, which rules them out under Shift.
+func (r *run) extraDraw(n int) int {
+	if len(r.draws) == 0 || r.Outcome.Reductions.Shift {
+		return 0
+	}
+	return process.FirstMixedDraw + n
+}
+
+func (r *run) otherClocks() error {
+	if r.Outcome.Reductions.Shift || r.Main.OwnClock {
+		return nil
+	}
+	for i, clock := range check.OtherClocks {
+		if err := r.searchVariants(process.Variant{Clock: clock, Draw: r.extraDraw(i)}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) otherDraws() error {
+	for _, draw := range r.draws {
+		if err := r.searchVariants(process.Variant{Draw: draw}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// otherOrders is for maps and goroutines, whose order only locksim test can change.
+func (r *run) otherOrders() error {
+	orders, err := r.World(&r.Main.Plan).Tree.Orders()
+	for i := 0; i < len(orders) && err == nil; i++ {
+		err = r.searchVariants(process.Variant{Order: orders[i]})
+	}
+	return err
+}
+
+// equalDraws is for random values that are too short to be unique.
+func (r *run) equalDraws() error {
+	if short, err := r.World(&r.Main.Plan).Tree.DrawsOnlyShortValues(); err != nil || !short {
+		return err
+	}
+	return r.searchVariants(process.Variant{Alike: true})
+}
+
+// frozenTimers allows only a pause, since with any other fault nothing would differ.
+func (r *run) frozenTimers() error {
+	if r.Main.World.Budget.Most[fault.Pause] == 0 || r.mostFaults() == 0 || !r.World(&r.Main.Plan).Tree.ActsOnTimers() {
+		return nil
+	}
+	s := r.chanceSearch(process.Variant{Frozen: true})
+	s.Budget = &world.Budget{Most: fault.Tally{fault.Pause: 1}, Total: 1}
+	_, err := r.searchVariant(s)
+	return err
+}
+
+// tradedDraws stands in for the test of symmetry where jitter rules that out.
+func (r *run) tradedDraws() error {
+	if !r.usesSymmetry() || len(r.draws) == 0 {
+		return nil
+	}
+	return r.searchVariants(process.Variant{Mirror: true})
+}
+
+// otherSelectCases goes through every pass, since any fault may leave a select with two ready cases. It allows
+// all the scenario's faults if some select takes more than one to get there.
+func (r *run) otherSelectCases() error {
+	if !r.Session.HasSelectRaces() {
+		return nil
+	}
+	main := r.chanceSearch(process.Variant{})
+	if r.deepRaces {
+		main.Size = r.Completed
+	}
+	searches := append([]check.Search{main}, r.varied...)
+	if main.Processes < r.Main.World.Processes {
+		searches = append(searches, r.chanceSearch(process.Variant{}))
+	}
+	for _, s := range searches {
+		if err := r.everyCase(s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// everyCase tries every way in which the selects of one history can go. How many there are shows on the way.
+func (r *run) everyCase(s check.Search) error {
+	const mostRaces = 4
+	// After one race it goes on to 2, where that takes the quiet case, to learn whether a second follows.
+	for busy, races := uint8(1), 0; busy == 1 || races > 0 && int(busy) < max(3, 1<<races); busy++ {
+		s.Variant = process.Variant{Tosses: true, Busy: busy}
+		result, err := r.searchVariant(s)
+		if err != nil || !result.Done {
+			return err
+		}
+		if races = max(races, result.World.Tree.MostRaces()); races > mostRaces {
+			return &replay.DivergenceError{}
+		}
+		if busy < 1<<races && !slices.Contains(r.outcome.Variants, s.Variant) {
+			r.outcome.Variants = append(r.outcome.Variants, s.Variant)
+		}
+	}
+	return nil
+}
+
+// otherPollOrder is for each search that had to keep polls in one order.
+func (r *run) otherPollOrder() error {
+	for _, s := range append([]check.Search{r.chanceSearch(process.Variant{})}, r.varied...) {
+		if !r.KeepsPollOrder(s.Plan) {
+			continue
+		}
+		s.OtherPollOrder = true
+		if _, err := r.searchVariant(s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) otherTimerOrder() error {
+	if !r.Session.Runtime.Tied() {
+		return nil
+	}
+	return r.searchVariants(process.Variant{Reverse: true, Draw: r.extraDraw(len(check.OtherClocks))})
+}
