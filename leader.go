@@ -29,7 +29,7 @@ type Leader struct {
 	// Lengths are how long pauses, partitions, skews and clock jumps last. By default they are half a
 	// TTL, just past it, just past TTL + Grace, and just past each expiry that the code sets.
 	Lengths []time.Duration
-	// Require lists what Check demands. Empty means both properties.
+	// Require lists what Check demands. Empty means all three properties.
 	Require []model.Property
 	Search  Search
 

@@ -129,7 +129,7 @@ var course = []exercise{
 	{
 		file:     "10-settlement/job.go",
 		start:    settlement.Stages(settlement.Settle),
-		violates: []properties{nil, {"paid-once"}, {"paid-once"}},
+		violates: []properties{nil, {"paid-once"}, {"paid-once"}, {"paid-once"}},
 		solved:   settlement.Stages(solution.SettleByKey),
 		quotes:   []declaration{{"internal/solution/settlement.go", "SettleByKey"}},
 		tempting: []wrongFix{{"mark first", settlement.Stages(solution.MarkFirst), properties{"paid-if-settled"}}},

@@ -121,7 +121,7 @@ func LockProperties() []Property {
 func ElectionProperties() []Property { return []Property{AtMostOnce, Takeover, AtLeastOnce} }
 
 // LeaderProperties lists the properties of a leader.
-func LeaderProperties() []Property { return []Property{OneLeader, HasLeader} }
+func LeaderProperties() []Property { return []Property{OneLeader, HasLeader, KeepsLease} }
 
 // Unfenced lists what a lock without tokens can promise.
 func Unfenced() []Property {

@@ -110,15 +110,13 @@ func TestLeaderLoop(t *testing.T) {
 func TestPayment(t *testing.T) {
 	locksim.Check(t, locksim.Program{
 		Run: func(ctx context.Context, p *sim.Process) error {
-			return fixed.Settle(ctx, p.Redis(), func(_ context.Context, order, key string) error {
-				p.Effect("pay " + order + " with key " + key)
-				return nil
-			}, "order-7")
+			return shapes.ChargeOnce(ctx, p.Redis(), "order-7", func(ctx context.Context) error {
+				return p.Call(ctx, "charge order-7")
+			})
 		},
-		Invariants: []locksim.Invariant{{Name: "paid-once", Holds: func(_ context.Context, _ *sim.Process, effects []string) error {
-			// The bank honours one request for each key.
-			if payments := slices.Compact(slices.Sorted(slices.Values(effects))); len(payments) > 1 {
-				return fmt.Errorf("the order is paid %d times", len(payments))
+		Invariants: []locksim.Invariant{{Name: "charged-once", Holds: func(_ context.Context, _ *sim.Process, effects []string) error {
+			if len(effects) > 1 {
+				return fmt.Errorf("the order is charged %d times", len(effects))
 			}
 			return nil
 		}}},

@@ -13,7 +13,8 @@ import (
 // Settle pays the order unless it has been paid. A nil error means that it now has been.
 //
 // Pay asks the bank to pay. The bank honours every request with no key, and only the first with each other key.
-func Settle(ctx context.Context, client *redis.Client, order string, pay func(order, key string)) error {
+// After an error, it may or may not have paid.
+func Settle(ctx context.Context, client *redis.Client, order string, pay func(order, key string) error) error {
 	lock, err := fixed.Acquire(ctx, client, order, 30*time.Second)
 	if err != nil {
 		return err
@@ -24,6 +25,8 @@ func Settle(ctx context.Context, client *redis.Client, order string, pay func(or
 	if err != nil || paid > 0 {
 		return err
 	}
-	pay(order, "")
+	if err := pay(order, ""); err != nil {
+		return err
+	}
 	return client.Set(ctx, "paid:"+order, 1, 0).Err()
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // Job has the signature of Settle.
-type Job func(ctx context.Context, client *redis.Client, order string, pay func(order, key string)) error
+type Job func(ctx context.Context, client *redis.Client, order string, pay func(order, key string) error) error
 
 const (
 	order   = "order-7"
@@ -32,13 +32,14 @@ func Stages(job Job) []grade.Stage {
 	return []grade.Stage{
 		stage("no fault", &sim.Faults{}, locksim.Invariant{Name: "settled", Holds: isSettled, AtEnd: true}),
 		stage("a process crashes", &sim.Faults{Crashes: 1}),
+		stage("a reply is lost", &sim.Faults{LostReplies: 1}),
 		stage("any two faults", nil),
 	}
 }
 
 func (job Job) run(ctx context.Context, p *sim.Process) error {
-	err := job(ctx, p.Redis(), order, func(order, key string) {
-		p.Effect(strings.TrimSuffix("pay "+order+" with key "+key, " with key "))
+	err := job(ctx, p.Redis(), order, func(order, key string) error {
+		return p.Call(ctx, strings.TrimSuffix("pay "+order+" with key "+key, " with key "))
 	})
 	if err == nil {
 		p.Effect(settled)

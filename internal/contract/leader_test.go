@@ -3,6 +3,7 @@ package contract_test
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 	"testing"
 	"time"
@@ -19,6 +20,9 @@ type loop struct {
 	BlindRenewal bool          // it renews whoever's key it finds
 	NoDeadline   bool          // only an answer ends the term
 	GivesUp      bool          // after losing once, it waits for its context and no longer campaigns
+	GetThenSet   bool          // it renews in two commands
+	BlindDrop    bool          // it deletes whoever's key it finds when its term is over
+	WrongOwner   bool          // every renewal is refused
 	Lingers      time.Duration // for which it works on after giving the key up
 }
 
@@ -55,9 +59,20 @@ func (l loop) run(ctx context.Context, p *sim.Process, lead func(context.Context
 		deadline.Stop()
 	}
 	go lead(term)
+	renew := func() error {
+		switch {
+		case l.WrongOwner:
+			return p.Redis().Eval(term, script, []string{"leader"}, "nobody", ttl.Milliseconds()).Err()
+		case !l.GetThenSet:
+			return p.Redis().Eval(term, script, []string{"leader"}, owner, ttl.Milliseconds()).Err()
+		case p.Redis().Get(term, "leader").Val() != owner:
+			return errors.New("the key is another's")
+		}
+		return p.Redis().Set(term, "leader", owner, ttl).Err()
+	}
 	for rest(ctx) && term.Err() == nil {
 		sent = time.Now()
-		if err := p.Redis().Eval(term, script, []string{"leader"}, owner, ttl.Milliseconds()).Err(); err != nil {
+		if err := renew(); err != nil {
 			return err
 		}
 		if !l.NoDeadline {
@@ -66,6 +81,9 @@ func (l loop) run(ctx context.Context, p *sim.Process, lead func(context.Context
 	}
 	if l.Lingers == 0 {
 		end()
+	}
+	if l.BlindDrop {
+		return p.Redis().Del(context.WithoutCancel(ctx), "leader").Err()
 	}
 	err := p.Redis().Eval(context.WithoutCancel(ctx), dropScript, []string{"leader"}, owner).Err()
 	time.Sleep(l.Lingers)
@@ -89,6 +107,10 @@ func TestLeaders(t *testing.T) {
 		{"but not for ever", locksim.Leader{Run: loop{NoDeadline: true, BlindRenewal: true}.run, Faults: onePause}, properties{model.OneLeader}},
 		{"work after the key is given up", locksim.Leader{Run: loop{Lingers: 4 * time.Second}.run, Faults: cancel}, properties{model.OneLeader}},
 		{"Grace allows for it", locksim.Leader{Run: loop{Lingers: 4 * time.Second}.run, Faults: cancel, Grace: 4 * time.Second}, nil},
+		{"every renewal is refused", locksim.Leader{Run: loop{WrongOwner: true}.run, Faults: noFaults, Require: properties{model.KeepsLease}}, properties{model.KeepsLease}},
+		{"a paused leader overwrites its successor's key", locksim.Leader{Run: loop{GetThenSet: true}.run, Faults: onePause}, properties{model.KeepsLease}},
+		{"which takes a pause", locksim.Leader{Run: loop{GetThenSet: true}.run, Faults: oneCrash}, nil},
+		{"a paused leader deletes its successor's key", locksim.Leader{Run: loop{BlindDrop: true}.run, Faults: onePause}, properties{model.KeepsLease}},
 		{"a restart", locksim.Leader{Run: loop{}.run, Faults: &sim.Faults{Restarts: 1}}, properties{model.OneLeader}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

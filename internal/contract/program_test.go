@@ -157,6 +157,12 @@ func TestPrograms(t *testing.T) {
 		{"processes do not", with(program(noFaults, oneAtATime(checkThenPay), atMostOneEffect), workers(2)), model.Violated, nil},
 		{"a cancel between the payment and its mark", with(program(&sim.Faults{Cancels: 1}, checkThenPay, atMostOneEffect),
 			func(p *locksim.Program) { p.Processes, p.Rounds = 1, 2 }), model.Violated, []string{`its context is cancelled`, `Run fails context canceled`}},
+		{"a job that always fails unless a fault strikes tests nothing", program(&sim.Faults{FailedCalls: 1}, func(ctx context.Context, p *sim.Process) error {
+			if increment(ctx, p) != nil {
+				return nil
+			}
+			return errors.New("it fails before its payment")
+		}, atMostOneEffect), model.NotFound, nil},
 		{"a job that does nothing tests nothing", program(noFaults, func(ctx context.Context, p *sim.Process) error {
 			return p.Redis().Get(ctx, "nothing").Err()
 		}, atMostOneEffect), model.NotFound, nil},

@@ -137,6 +137,7 @@ func (s Settings) addServers(b Bench, w *world.Config) error {
 		}
 		w.Services = append(w.Services, service)
 	}
+	w.Services = append(w.Services, b.Runtime.OptionalServers()...)
 	for i, service := range w.Services {
 		name := service.Name()
 		start, err := b.start(service, w.Epoch)

@@ -132,6 +132,9 @@ func TestLeadersWithNoFault(t *testing.T) {
 	textcheck.Has(t, locksim.Explore(t, run(1000*time.Hour)).String(), "polls that keep falling at one instant keep their order")
 }
 
+// termsEndByDesign is what a leader can promise that gives up its term of its own accord.
+var termsEndByDesign = []model.Property{model.OneLeader, model.HasLeader}
+
 // termOf leads for a time from before each request that wins or renews, until one fails or the last is made.
 func termOf(trusted time.Duration, renewals int, hold func(ctx context.Context, a *attempt) bool) func(context.Context, *sim.Process, func(context.Context)) error {
 	return func(ctx context.Context, p *sim.Process, lead func(context.Context)) error {
@@ -180,7 +183,7 @@ func TestLeadersWhoseLeaseEndsSooner(t *testing.T) {
 		}},
 	})
 	t.Run("the second before Run starts afresh is no violation", func(t *testing.T) {
-		locksim.Check(t, locksim.Leader{Run: termOf(27*time.Second, 1, func(ctx context.Context, a *attempt) bool {
+		locksim.Check(t, locksim.Leader{Require: termsEndByDesign, Run: termOf(27*time.Second, 1, func(ctx context.Context, a *attempt) bool {
 			n, _ := a.script(ctx, takeOrRenew)
 			return n == 1
 		})})
@@ -194,7 +197,7 @@ func TestLeaderOnMySQL(t *testing.T) {
 		take   = `UPDATE seat SET owner = ?, ends = NOW(6) + INTERVAL 25 SECOND WHERE ends <= NOW(6)`
 	)
 	checkPairs(t, []pair{{"the term outlasts the row", model.OneLeader, func(bug bool) locksim.Scenario {
-		return locksim.Leader{Database: simsql.MySQL(schema), Faults: &sim.Faults{}, Window: 10 * time.Second,
+		return locksim.Leader{Database: simsql.MySQL(schema), Faults: &sim.Faults{}, Window: 10 * time.Second, Require: termsEndByDesign,
 			Run: func(ctx context.Context, p *sim.Process, lead func(context.Context)) error {
 				for start, ok := time.Now(), true; ok; ok = nap(ctx, 10*time.Second-time.Since(start).Round(time.Second)%(10*time.Second)) {
 					term, end := context.WithTimeout(ctx, either(bug, 26*time.Second, 24*time.Second))

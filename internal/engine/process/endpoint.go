@@ -3,6 +3,7 @@ package process
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 	"time"
@@ -201,11 +202,21 @@ func (e *endpoint) deliver(r *wire.Reply) {
 	}
 }
 
+// MaxBurst is more commands than any code sends without waiting, short of a busy loop.
+const MaxBurst = 400
+
+// ErrLongPipeline means that a process sent more than MaxBurst commands on one connection at once.
+var ErrLongPipeline = fmt.Errorf("the code under test sends more than %d commands at once, which is the limit", MaxBurst)
+
 // collectSends gathers what the goroutines have sent, in an order that does not depend on which
 // of them ran first.
 func (p *Process) collectSends() {
 	var senders []*endpoint
 	for _, e := range p.ends {
+		if len(e.unsent) > MaxBurst { // the replies would pass the limit too, but only after a long time
+			p.fail(ErrLongPipeline)
+			e.unsent = nil
+		}
 		if len(e.unsent) > 0 {
 			senders = append(senders, e)
 			for _, s := range e.unsent {

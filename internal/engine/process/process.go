@@ -48,6 +48,7 @@ type Process struct {
 	spoil            *Passed // the prelude that is to fail
 	heardMachineName bool    // in a reply
 	remembers        bool
+	events           *[]Event // nil unless it runs an invariant
 }
 
 // Name returns "A", "B", and so on. A process that asks is no longer interchangeable with the rest.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/locksim/locksim/internal/engine/host"
+	"github.com/locksim/locksim/internal/engine/wire"
 )
 
 // Runtime starts processes, and keeps what has been learned about their code. Only one is open at a
@@ -22,6 +23,9 @@ type Runtime struct {
 
 	testedPlaces int    // in commands, when the values there were last compared with those of fresh runs
 	doubt        string // what came of that
+
+	readsEvents     bool // guarded by mu, as is optionalServers
+	optionalServers []wire.Service
 
 	mu       sync.Mutex
 	named    bool

@@ -28,7 +28,7 @@ func (w *World) timeChoices(s *State, o *outlook, list []Choice) []Choice {
 		return list
 	case o.End == Now, o.End == WhenIdle && !o.active, o.End == NotYet && o.overdue && !o.active && !roundsAreDue:
 		return append(list, Choice{Move: End})
-	case w.scheduled == nil && !(Moment{w, s}).Begun(): // nothing has started that could tell how long it waited
+	case w.scheduled == nil && !o.WaitsFirst && !(Moment{w, s}).Begun(): // nothing has started that could tell how long it waited
 		return list
 	case o.End == MayWhenIdle && !o.active:
 		// Processes that have rounds left may never begin them, and late requests may never land.

@@ -34,6 +34,7 @@ type Stage struct {
 	Lands       bool          // late requests may arrive
 	Aftermath   bool          // servers may still take the steps that earlier faults made possible, though no new fault may strike
 	OneSchedule bool          // only the first choice is open
+	WaitsFirst  bool          // time may pass although no round has begun
 	Early       bool          // the schedule may end here, with processes still at work
 	Linger      bool          // something is left on the servers that time alone may clear away
 	End         Ending

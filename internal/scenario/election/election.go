@@ -51,6 +51,9 @@ func (e *Election) validate() error {
 
 // Prepare implements scenario.Kind.
 func (e Election) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan, error) {
+	if s.Neighbour || s.Long || s.Workers > 1 || s.Rounds > 1 {
+		return nil, fmt.Errorf("%w: each process runs one tick at a time, and every schedule has many", scenario.ErrNotNeeded)
+	}
 	invalid := e.validate()
 	e.Period, e.Ticks, e.Takeover = cmp.Or(e.Period, time.Minute), cmp.Or(e.Ticks, 2), cmp.Or(e.Takeover, 6)
 	if at := slices.IndexFunc(s.Lengths, func(d time.Duration) bool { return d/e.Period > maxLength }); at >= 0 {
@@ -111,7 +114,7 @@ func (c calendar) run(tick Tick) func(context.Context, *process.Process, process
 		if err := tick(p.Cancellable(ctx), process.Public[sim.Process](p), c.time(int64(job.Round)), fire); err != nil {
 			n := process.Note{Kind: noteFailed}
 			if p.Narrating() {
-				n.Text = err.Error()
+				n.Text = fmt.Sprint(err)
 			}
 			p.Note(n)
 		}

@@ -14,8 +14,12 @@ type candidates []candidate
 type candidate struct {
 	up, crashed bool
 	terms       int8          // calls of lead that are under way
-	excusedFor  time.Duration // how much longer it is not counted as a leader, because it was paused
+	afterPause  time.Duration // how much longer it has to notice that it lost its lease in a pause
+	afterDrop   time.Duration // the same for a lease that ended with its session
 }
+
+// excusedFor is how much longer the process is not counted as a leader.
+func (c candidate) excusedFor() time.Duration { return max(c.afterPause, c.afterDrop) }
 
 func (all candidates) after(e event, r rules) candidates {
 	all = slices.Clone(all)
@@ -26,13 +30,21 @@ func (all candidates) after(e event, r rules) candidates {
 		all[e.process].terms++
 	case termEnded:
 		all[e.process].terms--
+		if all[e.process].terms == 0 {
+			all[e.process].afterDrop = 0 // a later term is not excused
+		}
 	case crashed:
 		all[e.process] = candidate{crashed: true}
 	case paused:
-		all[e.process].excusedFor = e.length + r.ttl
+		all[e.process].afterPause = e.length + r.ttl
+	case faultStruck:
+		// If nobody leads, the process may have won without having called lead yet.
+		if e.endsSessions && (all[e.process].terms > 0 || !all.hasLeader()) {
+			all[e.process].afterDrop = r.timeToNotice
+		}
 	case timePassed:
 		for i := range all {
-			all[i].excusedFor = max(0, all[i].excusedFor-e.length)
+			all[i].afterPause, all[i].afterDrop = max(0, all[i].afterPause-e.length), max(0, all[i].afterDrop-e.length)
 		}
 	}
 	return all
@@ -40,7 +52,7 @@ func (all candidates) after(e event, r rules) candidates {
 
 func (all candidates) addTo(b *key.Builder) {
 	for _, c := range all {
-		key.Ints(b, int64(c.terms), int64(c.excusedFor))
+		key.Ints(b, int64(c.terms), int64(c.afterPause), int64(c.afterDrop))
 		b.Bools(c.up, c.crashed)
 	}
 }
@@ -48,7 +60,7 @@ func (all candidates) addTo(b *key.Builder) {
 // leaders names the processes that lead, and whose excuse is over once this much time has passed.
 func (all candidates) leaders(after time.Duration) (names []string) {
 	for i, c := range all {
-		if c.terms > 0 && c.excusedFor <= after {
+		if c.terms > 0 && c.excusedFor() <= after {
 			names = append(names, process.Name(i))
 		}
 	}

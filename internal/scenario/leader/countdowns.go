@@ -29,12 +29,16 @@ func (c *countdowns) observe(e event, r rules) {
 		settleAfter(0)
 	case paused:
 		settleAfter(e.length + r.ttl/2)
+	case faultStruck:
+		if e.endsSessions {
+			settleAfter(r.timeToNotice)
+		}
 	case callsDisturbed:
 		if c.window != closed {
 			settleAfter(e.length + timeouts)
 		}
-	case commandChangedServer:
-		if e.late && c.aftermath != closed {
+	case commandRan:
+		if e.changedServer && e.late && c.aftermath != closed {
 			settleAfter(0)
 		}
 	case serverChanged:
@@ -74,8 +78,8 @@ func (x *expiry) observe(e event, all candidates, rowLife time.Duration) {
 		}
 	case serverChanged:
 		x.now = all.someYetToJoin() && all.hasLeader()
-	case commandChangedServer:
-		if rowLife > 0 && all.someYetToJoin() {
+	case commandRan:
+		if e.changedServer && rowLife > 0 && all.someYetToJoin() {
 			x.rowLeft = rowLife
 		}
 	case timePassed:

@@ -32,6 +32,8 @@ const (
 	restartDelay = time.Second
 	// unknownTTL is taken where a dead leader is never replaced, which the search will then show.
 	unknownTTL = 30 * time.Second
+	// usualTimeToNotice is how long a leader with no Grace has to notice that its session has ended.
+	usualTimeToNotice = 30 * time.Second
 )
 
 func (l Leader) validate() error {
@@ -47,6 +49,10 @@ func (l Leader) validate() error {
 
 // Prepare implements scenario.Kind.
 func (l Leader) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan, error) {
+	if s.Neighbour || s.Workers > 1 {
+		return nil, fmt.Errorf("%w: a process runs one election, once at a time", scenario.ErrNotNeeded)
+	}
+	s.Rounds = 1 // Run is started again whenever it returns
 	p, err := s.Start(b, model.LeaderProperties(), 2, scenario.Epoch, l.validate())
 	if err != nil {
 		return nil, err
@@ -61,6 +67,9 @@ func (l Leader) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan, 
 	if err != nil {
 		return nil, err
 	}
+	if w.Processes == 1 && !seen.winsAlone {
+		return nil, fmt.Errorf("%w: a lone process never leads, so this election needs at least two", scenario.ErrNotNeeded)
+	}
 	ttl := seen.ttl
 	if seen.ttlGuessed {
 		p.Warnings = append(p.Warnings, "a dead leader was never replaced, so TTL could not be measured, and "+ttl.String()+" was taken")
@@ -71,33 +80,41 @@ func (l Leader) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan, 
 	// A leader that goes on while it is cut off outstays Grace only in a partition that does.
 	usual := []time.Duration{ttl / 2, scenario.JustPast(ttl), scenario.JustPast(ttl + l.Grace)}
 	p.SetLengths(window+settle, usual, b.LearnedExpiries()...)
-	r := rules{ttl: ttl, grace: l.Grace, settle: settle, gap: 2 * restartDelay}
-	r.rowLife = seen.rowLives[0]
-	w.Monitor = newMonitor(r, w.Processes, window, p.Longest())
+	r := rules{ttl: ttl, grace: l.Grace, settle: settle, gap: 2 * restartDelay, elected: seen.elected}
+	// A Grace is itself the time to notice, and one-leader allows for it already.
+	if s.TimeToNotice && l.Grace == 0 {
+		endsWithSession, err := probe.Once(b.Prober, "lease ends with session", func() (bool, error) { return seen.endsWithSession(b, *w) })
+		if err != nil {
+			return nil, err
+		}
+		if endsWithSession {
+			r.timeToNotice = usualTimeToNotice
+		}
+	}
 	// Each process that joins late puts the end off again.
-	w.Patience = 2*(window+p.Longest()+ttl+settle+timeouts) + time.Duration(w.Processes)*settle
-	p.Bounds.TTL, p.Bounds.Grace, p.Bounds.Window = scenario.Duration(ttl), scenario.Duration(l.Grace), scenario.Duration(window)
-	p.Bounds.Settle = scenario.Duration(settle)
-	addVariants(p, r, window, seen.rowLives)
-	p.Sightings, p.Advice = sightings(w.Processes), advice
-	p.Recorder = func(time.Duration) scenario.Recorder { return new(recorder) }
-	return p, nil
-}
-
-// addVariants asks for one long run, for what goes wrong only with age, such as a renewal whose context has a
-// timeout of ten minutes. It also gives each clock its own rowLife.
-func addVariants(p *scenario.Plan, usual rules, window time.Duration, lives map[time.Duration]time.Duration) {
-	lasts := min(400*usual.ttl, max(time.Hour, 20*usual.ttl)) + window + usual.settle
-	p.Variants = []process.Variant{{Lasts: min(lasts, scenario.MaxDuration).Truncate(time.Second) + time.Second}}
+	w.Patience = 2*(window+p.Longest()+ttl+settle+timeouts+r.timeToNotice) + time.Duration(w.Processes)*settle
+	run := window + settle
+	if s.Long { // for what goes wrong only with age, such as a renewal whose context has a timeout of ten minutes
+		run = min(run+min(400*ttl, max(time.Hour, 20*ttl)), scenario.MaxDuration).Truncate(time.Second) + time.Second
+		r.oneSchedule, r.gap, w.Patience = true, settle, w.Patience+run
+	}
 	p.OnVariant = func(cfg *world.Config) {
-		r := usual
-		r.rowLife = lives[cfg.Variant.Clock]
 		m := newMonitor(r, cfg.Processes, window, p.Longest())
-		if cfg.Monitor = m; cfg.Variant.Lasts > 0 {
+		cfg.Monitor, m.rowLife, m.left.run = m, seen.rowLives[cfg.Variant.Clock], run
+		if cfg.Variant.Lasts > 0 {
 			m.left.run, m.gap = cfg.Variant.Lasts, r.settle
 			cfg.Budget, cfg.Patience = world.Budget{}, cfg.Patience+m.left.run
 		}
 	}
+	p.OnVariant(w)
+	if !s.Long {
+		p.Variants = []process.Variant{{Lasts: min(run+min(400*ttl, max(time.Hour, 20*ttl)), scenario.MaxDuration).Truncate(time.Second) + time.Second}}
+	}
+	p.Bounds.TTL, p.Bounds.Grace, p.Bounds.Window = scenario.Duration(ttl), scenario.Duration(l.Grace), scenario.Duration(window)
+	p.Bounds.Settle = scenario.Duration(settle)
+	p.Sightings, p.Advice = sightings(w.Processes), advice
+	p.Recorder = func(time.Duration) scenario.Recorder { return new(recorder) }
+	return p, nil
 }
 
 // run starts the program again whenever it returns, as a supervisor would.
@@ -127,7 +144,7 @@ func (l Leader) run(ctx context.Context, p *process.Process, job process.Job) {
 		stop()
 		note := process.Note{Kind: noteReturned}
 		if err != nil && p.Narrating() {
-			note.Text = err.Error()
+			note.Text = fmt.Sprint(err)
 		}
 		p.Settle()
 		p.Note(note)

@@ -23,6 +23,7 @@ type timing struct {
 
 	ttl        time.Duration // for how long nobody leads after it crashes, unless the user has said
 	ttlGuessed bool          // nobody ever leads again, so the TTL is unknownTTL
+	winsAlone  bool          // a process needs no rival in order to win
 	// rowLives has the rowLife for each Variant.Clock, since a deadline may be cut to whole seconds.
 	rowLives map[time.Duration]time.Duration
 }
@@ -75,7 +76,7 @@ func measure(b scenario.Bench, cfg world.Config, ttl time.Duration) (timing, err
 	t.rowLives = map[time.Duration]time.Duration{}
 	for _, clock := range slices.Concat([]time.Duration{0}, check.OtherClocks[:]) {
 		cfg.Variant.Clock = clock
-		t.rowLives[clock], err = rowLife(b, cfg, t.ttl, t.elected)
+		err = afterLoneWin(b, cfg, func(m world.Moment) { t.winsAlone, t.rowLives[clock] = true, t.rowLife(m) })
 		if err != nil || t.rowLives[0] == 0 {
 			break
 		}
@@ -101,23 +102,38 @@ func timeToReplace(b scenario.Bench, cfg world.Config, renewed time.Duration) (l
 	return longest, nil
 }
 
+// afterLoneWin runs one process until it leads, and then calls look. It does not call it if the process needs a rival to win.
+func afterLoneWin(b scenario.Bench, cfg world.Config, look func(world.Moment)) error {
+	steps := 0
+	return b.Measure(probe.Trial{World: trialWorld(cfg, 1), Until: func(m world.Moment, _ world.Choice) bool {
+		steps++
+		won := m.Monitor().(*monitor).candidates.hasLeader()
+		if won {
+			look(m)
+		}
+		return won || steps > probe.MaxSteps
+	}})
+}
+
 // rowLife measures for how long a process that has just won, and then stands still, keeps a newcomer from
 // winning in the time that it took itself. It is 0 if that is longer than twice the TTL, as with a session lock,
 // or if a server has a timer for it, and so shows the moment itself.
-func rowLife(b scenario.Bench, cfg world.Config, ttl, elected time.Duration) (life time.Duration, err error) {
-	steps := 0
-	err = b.Measure(probe.Trial{World: trialWorld(cfg, 1), Until: func(m world.Moment, _ world.Choice) bool {
-		if steps++; m.Monitor().(*monitor).candidates[0].terms == 0 {
-			return steps > probe.MaxSteps // it may need a rival to win
+func (t timing) rowLife(m world.Moment) time.Duration {
+	for server := range m.Servers() {
+		if timer := m.Server(server).Timer(); timer > t.ttl/2 && timer <= scenario.JustPast(t.ttl) {
+			return 0
 		}
-		for server := range m.Servers() {
-			if timer := m.Server(server).Timer(); timer > ttl/2 && timer <= scenario.JustPast(ttl) {
-				return true
-			}
-		}
-		life = probe.KeptOut(m, probe.Newcomer{Visit: world.Visit{Limit: elected},
-			GetsIn: func(a world.Answer) bool { return a.Note.Kind == noteVisitorLeads }}, ttl, 2*ttl)
-		return true
-	}})
-	return life, err
+	}
+	return probe.KeptOut(m, probe.Newcomer{Visit: world.Visit{Limit: t.elected}, GetsIn: wins}, t.ttl, 2*t.ttl)
+}
+
+// endsWithSession reports whether a leader's lease ends when its sessions do. That is so if a newcomer wins at once when they
+// are closed, or if, while they stay open, it does not win even after much longer than it takes to replace a leader that has crashed.
+func (t timing) endsWithSession(b scenario.Bench, cfg world.Config) (ends bool, err error) {
+	err = afterLoneWin(b, cfg, func(m world.Moment) {
+		outlivesTTL := !wins(m.Ask(world.Visit{After: 2 * t.ttl, Limit: 2*t.ttl + t.elected}))
+		m.HangUp()
+		ends = outlivesTTL || wins(m.Ask(world.Visit{Limit: t.elected}))
+	})
+	return ends, err
 }

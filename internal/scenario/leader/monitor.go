@@ -15,6 +15,10 @@ type rules struct {
 	settle     time.Duration // from the end of the last fault to the end of the run
 	rowLife    time.Duration // for how long a leader's row keeps a newcomer out; 0 if there is none
 	gap        time.Duration // between two terms, for which the end of the run waits
+	elected    time.Duration // how long a process with nobody in its way takes to win
+	// timeToNotice is for how long a term whose lease ended with its session is excused; 0 if it is not.
+	timeToNotice time.Duration
+	oneSchedule  bool
 }
 
 // monitor hands each event to the checkers, and keeps the times that the workload goes by.
@@ -22,12 +26,13 @@ type monitor struct {
 	rules
 	candidates candidates
 	oneLeader  oneLeader
+	keepsLease keepsLease
 	left       countdowns
 	expiry     expiry
 }
 
 func newMonitor(r rules, processes int, window, longestFault time.Duration) *monitor {
-	return &monitor{rules: r, candidates: make(candidates, processes),
+	return &monitor{rules: r, candidates: make(candidates, processes), keepsLease: make(keepsLease, processes),
 		left: countdowns{window: window, aftermath: window + longestFault, run: window + r.settle}}
 }
 
@@ -35,6 +40,7 @@ func (m *monitor) Key() string {
 	var b key.Builder
 	m.candidates.addTo(&b)
 	key.Ints(&b, m.oneLeader.overlap)
+	m.keepsLease.addTo(&b)
 	m.left.addTo(&b)
 	m.expiry.addTo(&b)
 	return string(b)
@@ -60,6 +66,7 @@ func (m *monitor) Observe(raw world.Event) world.Reaction {
 	findings := scenario.Findings{Properties: properties}
 	findings.Add(model.OneLeader, next.oneLeader.check(e, m.candidates, m.grace))
 	findings.Add(model.HasLeader, checkHasLeader(e, m.candidates))
+	findings.Add(model.KeepsLease, next.keepsLease.check(e, m.candidates, m.ttl))
 	if _, passes := e.(timePassed); passes && m.candidates.contend() {
 		findings.Saw(sawRival)
 	}

@@ -23,7 +23,7 @@ func (c *oneLeader) check(e event, all candidates, grace time.Duration) (violati
 	var excuses []time.Duration
 	for _, candidate := range all {
 		if candidate.terms > 0 {
-			excuses = append(excuses, candidate.excusedFor)
+			excuses = append(excuses, candidate.excusedFor())
 		}
 	}
 	if len(excuses) < 2 {

@@ -44,7 +44,7 @@ func (*recorder) Annotate(m world.Moment) scenario.Annotation {
 			a.Believes |= 1 << i
 			names = append(names, process.Name(i))
 		}
-		if p.terms > 0 && p.excusedFor == 0 {
+		if p.terms > 0 && p.excusedFor() == 0 {
 			a.Holds |= 1 << i
 		}
 	}

@@ -2,6 +2,7 @@ package program
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/scenario"
@@ -10,17 +11,17 @@ import (
 
 // question asks a visitor whether an invariant holds. It travels as the visitor's argument.
 type question struct {
-	rule    int
-	effects listID
+	rule   int
+	events listID
 }
 
 // runsAJob is the argument of a visitor that runs a job like any other process.
 const runsAJob = -1
 
-func (q question) encode() int64 { return int64(q.effects)*scenario.MaxProperties + int64(q.rule) }
+func (q question) encode() int64 { return int64(q.events)*scenario.MaxProperties + int64(q.rule) }
 
 func decodeQuestion(argument int64) question {
-	return question{rule: int(argument % scenario.MaxProperties), effects: listID(argument / scenario.MaxProperties)}
+	return question{rule: int(argument % scenario.MaxProperties), events: listID(argument / scenario.MaxProperties)}
 }
 
 // run is the body of a job, or of a visitor.
@@ -30,7 +31,8 @@ func (w workload) run(ctx context.Context, p *process.Process, job process.Job) 
 		return
 	}
 	q := decodeQuestion(job.Argument)
-	p.Note(outcome(p, w.Invariants[q.rule].Holds(ctx, process.Public[sim.Process](p), w.effects.get(q.effects)), answerHolds, answerBroken))
+	p.ShowEvents(w.lists.events(q.events))
+	p.Note(outcome(p, w.Invariants[q.rule].Holds(ctx, process.Public[sim.Process](p), w.lists.effects(q.events)), answerHolds, answerBroken))
 }
 
 func outcome(p *process.Process, err error, good, bad uint8) process.Note {
@@ -38,7 +40,7 @@ func outcome(p *process.Process, err error, good, bad uint8) process.Note {
 	case err == nil:
 		return process.Note{Kind: good}
 	case p.Narrating():
-		return process.Note{Kind: bad, Text: err.Error()}
+		return process.Note{Kind: bad, Text: fmt.Sprint(err)}
 	}
 	return process.Note{Kind: bad}
 }

@@ -1,34 +1,61 @@
 package program
 
-import "slices"
+import (
+	"slices"
 
-// listID stands for a list of effects, so that a monitor's state is one number. List 0 is empty.
+	"github.com/locksim/locksim/internal/engine/key"
+	"github.com/locksim/locksim/internal/engine/process"
+)
+
+// listID stands for a list of effects and faults, so that a monitor's state is one number. List 0 is empty.
 type listID int32
 
-// effectLists holds every list of effects that some schedule has had.
-type effectLists struct {
-	lists  [][]string
-	longer map[addition]listID
+// textID stands for the text of an effect, so that it fits in an event of the world.
+type textID int32
+
+// eventLists holds every list that some schedule has had.
+type eventLists struct {
+	additions []addition // by listID
+	ids       map[addition]listID
+	texts     key.Table[textID, string]
 }
 
+// addition is a list with one more event at its end.
 type addition struct {
-	list   listID
-	effect string
+	to    listID
+	event process.Event
 }
 
-func newEffectLists() *effectLists {
-	return &effectLists{lists: [][]string{nil}, longer: map[addition]listID{}}
+func newEventLists() *eventLists {
+	return &eventLists{additions: make([]addition, 1), ids: map[addition]listID{}}
 }
 
-func (l *effectLists) get(list listID) []string { return slices.Clone(l.lists[list]) }
-
-// add returns the list that has one more effect at its end.
-func (l *effectLists) add(list listID, effect string) listID {
-	id, known := l.longer[addition{list, effect}]
+func (l *eventLists) add(list listID, e process.Event) listID {
+	id, known := l.ids[addition{list, e}]
 	if !known {
-		id = listID(len(l.lists))
-		l.lists = append(l.lists, append(l.get(list), effect))
-		l.longer[addition{list, effect}] = id
+		id = listID(len(l.additions))
+		l.additions, l.ids[addition{list, e}] = append(l.additions, addition{list, e}), id
 	}
 	return id
+}
+
+func (l *eventLists) addText(text string) textID {
+	return l.texts.Add(key.Builder(text), func() string { return text })
+}
+
+func (l *eventLists) events(list listID) (events []process.Event) {
+	for ; list != 0; list = l.additions[list].to {
+		events = append(events, l.additions[list].event)
+	}
+	slices.Reverse(events)
+	return events
+}
+
+func (l *eventLists) effects(list listID) (effects []string) {
+	for _, e := range l.events(list) {
+		if !e.Fault {
+			effects = append(effects, e.What)
+		}
+	}
+	return effects
 }

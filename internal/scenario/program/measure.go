@@ -12,23 +12,28 @@ import (
 
 // measured is what Setup and one lone job show of a program.
 type measured struct {
-	workload workload
-	setup    setup
+	workload  workload
+	setup     setup
+	loneError string // that a lone job returns, if it does
 	// waits has, for each of the job's commands, how long a job that stopped dead after it would turn the next away.
 	waits []time.Duration
 }
 
 // measure also makes sure that a lone job comes to its end, and that the invariants hold at the start.
 func (g Program) measure(b scenario.Bench, cfg world.Config) (seen measured, err error) {
-	cfg.Monitor = monitor{}
-	seen.workload = workload{Program: g, effects: newEffectLists()}
+	seen.workload = workload{Program: g, rules: rules{lists: newEventLists(), detailed: b.Runtime.ReadsEvents()}}
 	if seen.setup, err = seen.workload.runSetups(b, cfg); err != nil {
 		return seen, err
 	}
 	seen.workload.setupReadsClock = seen.setup.readsClock()
 	cfg = seen.workload.alone(cfg)
-	seen.setup[0].install(&cfg)
-	if err := b.Run(probe.Trial{World: cfg}); err != nil {
+	seen.setup[0].install(&cfg, seen.workload.rules)
+	err = b.Run(probe.Trial{World: cfg, Observe: func(o world.Observed, _ world.Moment) {
+		if decode(o.Event) == (jobFailed{}) {
+			seen.workload.loneJobFails, seen.loneError = true, o.Text
+		}
+	}})
+	if err != nil {
 		return seen, err
 	}
 	const mostSteps = 30

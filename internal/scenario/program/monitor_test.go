@@ -8,5 +8,5 @@ import (
 
 func TestKeyCoversEveryField(t *testing.T) {
 	m := new(monitor)
-	keytest.Covers(t, m, func() string { return m.Key() })
+	keytest.Covers(t, m, func() string { return m.Key() }, "rules")
 }

@@ -72,6 +72,12 @@ func (g Program) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan,
 	if err := g.validate(); err != nil {
 		return nil, err
 	}
+	if s.Neighbour {
+		return nil, fmt.Errorf("%w: a program chooses its own resources", scenario.ErrNotNeeded)
+	}
+	if s.Long && g.Setup == nil {
+		return nil, fmt.Errorf("%w: the program has no Setup that could grow old", scenario.ErrNotNeeded)
+	}
 	s.Require = g.Properties()
 	p, err := s.Start(b, s.Require, 2, scenario.Epoch, nil)
 	if err != nil {
@@ -84,16 +90,19 @@ func (g Program) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan,
 		return nil, err
 	}
 	load := seen.workload
+	if s.Long {
+		load.longestDelay = scenario.JustPast(slices.Max(append(b.LearnedExpiries(), 24*time.Hour))).Round(process.Resolution)
+	}
 	load.install(w)
-	seen.setup.install(p)
+	seen.setup.install(p, load.rules)
 	setTimes(p, seen.waits, b.LearnedExpiries()...)
 	p.Bounds.Rounds, p.Bounds.Servers, p.Lane = w.Rounds, max(1, s.Servers), "effects"
 	p.Sightings = []scenario.Sighting{
 		sawAction:  {What: "a job changed something", Warning: "no job ever had an effect, or changed anything on a server", Tests: s.Require},
-		sawSuccess: {What: "a job succeeded", Warning: "every job returned an error, in every schedule"},
+		sawSuccess: {What: "a job succeeded", Warning: "every job returns an error, even with no fault: " + seen.loneError, Tests: s.Require},
 	}
 	p.Advice, p.Hang = advice, ". Give its context a timeout"
-	p.Recorder = func(time.Duration) scenario.Recorder { return &recorder{effects: load.effects} }
+	p.Recorder = func(time.Duration) scenario.Recorder { return &recorder{lists: load.lists} }
 	return p, nil
 }
 

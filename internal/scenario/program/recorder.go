@@ -10,7 +10,7 @@ import (
 )
 
 // recorder turns the events of one schedule into lines for a story.
-type recorder struct{ effects *effectLists }
+type recorder struct{ lists *eventLists }
 
 // History is empty: the rules are the user's.
 func (*recorder) History() model.History { return model.History{} }
@@ -28,7 +28,7 @@ func (*recorder) Record(o world.Observed) scenario.Line {
 }
 
 func (r *recorder) Annotate(m world.Moment) scenario.Annotation {
-	effects := r.effects.get(m.Monitor().(monitor).effects)
+	effects := r.lists.effects(m.Monitor().(monitor).events)
 	if len(effects) == 0 {
 		return scenario.Annotation{Store: "no effects"}
 	}

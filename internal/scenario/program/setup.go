@@ -9,6 +9,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/check"
 	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
+	"github.com/locksim/locksim/internal/engine/replay"
 	"github.com/locksim/locksim/internal/engine/world"
 	"github.com/locksim/locksim/internal/scenario"
 )
@@ -16,19 +17,19 @@ import (
 // start is what Setup leaves, and so how every schedule begins.
 type start struct {
 	servers []world.Server
-	monitor world.Monitor
+	effects listID
 	epoch   time.Time
 }
 
-func (s start) install(cfg *world.Config) {
-	cfg.Servers, cfg.Monitor, cfg.Epoch = s.servers, s.monitor, s.epoch
+func (s start) install(cfg *world.Config, r rules) {
+	cfg.Servers, cfg.Monitor, cfg.Epoch = s.servers, monitor{rules: r, events: s.effects}, s.epoch
 }
 
 // setup has the start for each Variant.Clock that may be searched, since Setup may write the time.
 type setup map[time.Duration]start
 
-func (s setup) install(p *scenario.Plan) {
-	s[0].install(&p.World)
+func (s setup) install(p *scenario.Plan, r rules) {
+	s[0].install(&p.World, r)
 	p.OnVariant = func(cfg *world.Config) {
 		if other, ran := s[cfg.Variant.Clock]; ran {
 			cfg.Servers = other.servers
@@ -46,12 +47,13 @@ func (s setup) readsClock() bool {
 }
 
 func (w workload) runSetups(b scenario.Bench, cfg world.Config) (starts setup, err error) {
-	starts = setup{0: {cfg.Servers, cfg.Monitor, cfg.Epoch}}
+	starts = setup{0: {servers: cfg.Servers, epoch: cfg.Epoch}}
 	if w.Setup == nil {
 		return starts, nil
 	}
 	w.Run = w.Setup
 	cfg = w.alone(cfg)
+	cfg.Monitor = monitor{rules: rules{lists: w.lists}}
 	cfg.Seed = ^cfg.Seed // or it would draw the same values as the first job
 	for _, clock := range slices.Concat([]time.Duration{0}, check.OtherClocks[:]) {
 		cfg.Variant.Clock = clock
@@ -69,7 +71,10 @@ func runSetup(b scenario.Bench, cfg world.Config) (left start, err error) {
 		case jobFailed:
 			failure = fmt.Errorf("Program.Setup fails: %s", o.Text)
 		case runEnded:
-			left = start{slices.Clone(cfg.Servers), m.Monitor(), cfg.Epoch.Add(o.At)}
+			left = start{slices.Clone(cfg.Servers), m.Monitor().(monitor).events, cfg.Epoch.Add(o.At)}
+			if m.ClockWasRead() { // or the first job would read a time that Setup has read already
+				left.epoch = left.epoch.Add(process.Resolution)
+			}
 			for i := range left.servers {
 				left.servers[i].Start = m.Server(int8(i))
 			}
@@ -78,6 +83,9 @@ func runSetup(b scenario.Bench, cfg world.Config) (left start, err error) {
 	switch {
 	case failure != nil:
 		return left, failure
+	case errors.Is(err, replay.ErrBusy), errors.Is(err, process.ErrLongPipeline):
+		return left, fmt.Errorf("Program.Setup sends more than %d commands without sleeping, which is the limit. "+
+			"Load less data, or load more with each command, as with MSET or an INSERT of many rows", replay.MaxBurst)
 	case err != nil && !errors.Is(err, process.ErrLearned):
 		return left, fmt.Errorf("in Program.Setup: %w", err)
 	}

@@ -3,19 +3,23 @@ package program
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/world"
+	"github.com/locksim/locksim/internal/server/outside"
 )
 
 // workload lets each worker begin each of its rounds at any stop, until all have. After every step it
 // sends in a visitor to ask each invariant.
 type workload struct {
 	Program
-	effects                    *effectLists
+	rules
 	processes, workers, rounds int
 	asksNothing                bool // as in a trial
 	setupReadsClock            bool
+	// longestDelay, if not 0, has the first job begin after Setup's records have expired one by one, or this much later.
+	longestDelay time.Duration
 }
 
 // install makes a copy of the workload that of a world, with the world's sizes.
@@ -33,13 +37,17 @@ func (w workload) alone(cfg world.Config) world.Config {
 
 // Reductions rest on what an invariant can see: the servers and the effects, and nothing of the
 // processes. So it cannot tell when a job began, which allows Focus. Shift is tested on invariants as
-// on jobs. Nothing is assumed of which schedules it finds worse.
+// on jobs. One that calls Events also sees times and names, which rules out Shift and Symmetry.
 func (w workload) Reductions() world.Reductions {
-	return world.Reductions{Symmetry: true, Focus: true, Forget: true, Merge: true, Shift: !w.setupReadsClock, Polls: true}
+	return world.Reductions{Symmetry: !w.detailed, Focus: true, Forget: true, Merge: true, Polls: true,
+		Shift: !w.detailed && !w.setupReadsClock && w.longestDelay == 0}
 }
 
 func (w workload) Stage(m world.Moment) world.Stage {
 	stage := world.Stage{Faults: true, Begins: true, Lands: true, End: world.MayWhenIdle}
+	if !m.Begun() && m.Now() < w.longestDelay {
+		stage.WaitsFirst, stage.Stop, stage.Begins = true, w.longestDelay, m.Now() > 0
+	}
 	for i := range w.processes {
 		if p := m.Process(i); !p.Crashed && !p.Absent && int(slices.Min(p.Next[:w.workers])) < w.rounds {
 			stage.End = world.NotYet
@@ -51,7 +59,9 @@ func (w workload) Stage(m world.Moment) world.Stage {
 func (w workload) Inspect(m world.Moment, c world.Change) world.Event {
 	switch {
 	case c.Kind == world.Asked:
-		c.Value = int64(w.effects.add(m.Monitor().(monitor).effects, c.Text))
+		c.Value = int64(w.lists.addText(c.Text))
+	case c.Kind == world.Ran && c.Wrote && m.Server(c.Server) == outside.Server{}:
+		c.Note, c.Value = noteCallHappened, int64(w.lists.addText(outside.What(m.Request(c))))
 	case c.Kind == world.Ran && m.Altered(c):
 		c.Note = noteChangedServer
 	}
@@ -83,7 +93,7 @@ func (w workload) judge(m world.Moment, atEnd bool) {
 }
 
 func (w workload) ask(m world.Moment, i int) process.Note {
-	a, name := m.Ask(world.Visit{Argument: question{i, m.Monitor().(monitor).effects}.encode()}), w.Invariants[i].Name
+	a, name := m.Ask(world.Visit{Argument: question{i, m.Monitor().(monitor).events}.encode()}), w.Invariants[i].Name
 	switch {
 	case a.Panic != "":
 		m.Abort(fmt.Errorf("the invariant %q panics: %s", name, a.Panic))
