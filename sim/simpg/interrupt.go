@@ -2,10 +2,11 @@ package simpg
 
 import (
 	"context"
-	"runtime"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/locksim/locksim/sim/simpg/internal/protocol"
 )
 
 // interrupter ends a statement when the context of its transaction ends. In production the statement
@@ -18,7 +19,8 @@ const transactionKey = "locksim: the context of BeginTx"
 func (interrupter) TraceQueryStart(ctx context.Context, conn *pgx.Conn, query pgx.TraceQueryStartData) context.Context {
 	data := conn.PgConn().CustomData()
 	if conn.PgConn().TxStatus() == 'I' {
-		if delete(data, transactionKey); ctx.Done() != nil && strings.HasPrefix(query.SQL, "begin") && inBeginTx() {
+		// The stack tells a transaction of database/sql's from a "begin" that the code sends itself.
+		if delete(data, transactionKey); ctx.Done() != nil && strings.HasPrefix(query.SQL, "begin") && protocol.CalledBy("stdlib.(*Conn).BeginTx") {
 			data[transactionKey] = ctx
 		}
 		return ctx
@@ -33,16 +35,3 @@ func (interrupter) TraceQueryStart(ctx context.Context, conn *pgx.Conn, query pg
 }
 
 func (interrupter) TraceQueryEnd(context.Context, *pgx.Conn, pgx.TraceQueryEndData) {}
-
-// inBeginTx tells a transaction of database/sql's from a "begin" that the code sends itself.
-func inBeginTx() bool {
-	var pcs [8]uintptr
-	frames := runtime.CallersFrames(pcs[:runtime.Callers(3, pcs[:])])
-	for more := true; more; {
-		var frame runtime.Frame
-		if frame, more = frames.Next(); strings.HasSuffix(frame.Function, "stdlib.(*Conn).BeginTx") {
-			return true
-		}
-	}
-	return false
-}

@@ -136,6 +136,51 @@ func TestSettingsOfTheConnectionStringApply(t *testing.T) {
 	})
 }
 
+func TestAnIdleTransactionIsEndedWithAnError(t *testing.T) {
+	run(t, func(ctx context.Context, p *sim.Process) error {
+		conn, err := simpg.Pool(p).Acquire(ctx)
+		if err != nil {
+			return err
+		}
+		defer conn.Release()
+		if _, err := conn.Exec(ctx, "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '1s'"); err != nil {
+			return err
+		}
+		time.Sleep(2 * time.Second)
+		if _, err := conn.Exec(ctx, "COMMIT"); pgxCode(err) != "25P03" {
+			return fmt.Errorf("COMMIT returned %w", err)
+		}
+		return nil
+	})
+}
+
+// The error ends the transaction, but not the session, which keeps its lock.
+func TestACancelLeavesTheConnectionOpen(t *testing.T) {
+	run(t, func(ctx context.Context, p *sim.Process) error {
+		conn, err := simpg.Pool(p).Acquire(ctx)
+		if err != nil {
+			return err
+		}
+		defer conn.Release()
+		if _, err := conn.Exec(ctx, "BEGIN; SELECT pg_advisory_lock_shared(1)"); err != nil {
+			return err
+		}
+		cancelled := make(chan error)
+		time.AfterFunc(time.Second, func() { cancelled <- conn.Conn().PgConn().CancelRequest(ctx) })
+		if _, err := conn.Exec(ctx, "SELECT pg_sleep(3)"); <-cancelled != nil || pgxCode(err) != "57014" {
+			return fmt.Errorf("the sleep returned %w", err)
+		}
+		held := false
+		if _, err = conn.Exec(ctx, "ROLLBACK"); err == nil {
+			err = conn.QueryRow(ctx, "SELECT pg_advisory_unlock_shared(1)").Scan(&held)
+		}
+		if !held {
+			return fmt.Errorf("the lock is gone: %w", err)
+		}
+		return nil
+	})
+}
+
 // database/sql then waits for the statement on a mutex, under which virtual time would stand still.
 func TestATransactionsContextMayEndDuringAWait(t *testing.T) {
 	for _, d := range drivers {

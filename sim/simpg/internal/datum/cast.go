@@ -27,7 +27,7 @@ func Caster(from, to Type, explicit bool) func(Value) Value {
 		return func(v Value) Value { return String(strings.TrimRight(v.S, " ")) }
 	case from == Bool && to.IsText():
 		return func(v Value) Value { return String(strconv.FormatBool(v.True())) }
-	case to.IsText() && from != Other && from != JSONB: // those are not kept in the server's own spelling
+	case to.IsText() && from != Other && from != JSONB, to == Other && from.IsNumber(): // those are not kept in the server's own spelling
 		return func(v Value) Value { return String(Format(from, v)) }
 	case explicit && (from == Bool && to == Int4 || from == Int4 && to == Bool):
 		return func(v Value) Value { return Truth(v.True()) }

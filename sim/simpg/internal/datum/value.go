@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"regexp"
 	"strconv"
@@ -174,6 +175,28 @@ func Comparer(t Type, ordered bool) func(a, b Value) int {
 		return func(a, b Value) int { return cmp.Compare(strings.TrimRight(a.S, " "), strings.TrimRight(b.S, " ")) }
 	}
 	return func(a, b Value) int { return cmp.Or(cmp.Compare(a.N, b.N), cmp.Compare(a.S, b.S)) }
+}
+
+// Canonical returns the same value for all that are equal.
+func Canonical(t Type, v Value) Value {
+	switch {
+	case !v.Valid:
+		return Value{}
+	case t == Float8 && (v.Float() == 0 || math.IsNaN(v.Float())):
+		return Int(0)
+	case t == Numeric:
+		return String(v.rat().String())
+	case t == Interval:
+		return String(fmt.Sprint(v.span()))
+	case t == Char:
+		return String(strings.TrimRight(v.S, " "))
+	}
+	return v
+}
+
+// KeepsValues reports whether a conversion between two types leaves every value as it is.
+func KeepsValues(from, to Type) bool {
+	return from == to || from.IsInteger() && to.IsInteger() || from.IsText() && to.IsText() && from != Char && to != Char
 }
 
 // Elements reads the text of an array of one dimension.

@@ -19,9 +19,10 @@ func (d *ddl) alterTable(n *syntax.Node) {
 	if n.Text("objtype") == "OBJECT_INDEX" || n.Has("missing_ok") && d.names().lookUp(nameOf(n.Get("relation"))) == nil {
 		return
 	}
-	name := d.table(n, accessExclusive).name
+	name, constrained := d.table(n, accessExclusive).name, false
 	for _, cmd := range n.List("cmds") {
 		t, what := d.relation(d.me, name), strings.TrimPrefix(cmd.Text("subtype"), "AT_")
+		constrained = constrained || slices.Contains([]string{"AddConstraint", "AddColumn", "SetNotNull", "AlterColumnType"}, what)
 		switch {
 		case what == "AttachPartition":
 			d.edit(d.names().must(nameOf(cmd.Get("def", "name"))).name, accessExclusive).refused = partitions
@@ -41,7 +42,9 @@ func (d *ddl) alterTable(n *syntax.Node) {
 			d.alterColumn(t, what, cmd)
 		}
 	}
-	d.revalidate(name)
+	if constrained {
+		d.revalidate(name)
+	}
 }
 
 func (d *ddl) alterColumn(t *relation, what string, cmd *syntax.Node) {
@@ -55,7 +58,7 @@ func (d *ddl) alterColumn(t *relation, what string, cmd *syntax.Node) {
 	case "AddIdentity":
 		d.constrain(t.definition, cmd.Get("def"), name)
 	case "DropColumn":
-		t.dropColumn(name)
+		d.dropColumn(t, name)
 	case "AlterColumnType":
 		i, to := t.mustColumn(name), d.names().spec(cmd.Get("def", "typeName"))
 		d.fill(t.name, i, func(c *compiler, t *definition, _ int) (x expr) {
@@ -71,28 +74,26 @@ func (d *ddl) alterColumn(t *relation, what string, cmd *syntax.Node) {
 // fill gives a column, which may be new, a value in every row.
 func (d *ddl) fill(table string, column int, value func(*compiler, *definition, int) expr) {
 	t := d.relation(d.me, table)
-	if len(t.versions) == 0 {
+	if t.isEmpty() {
 		return
 	}
-	c := &compiler{names: d.names(), plan: &plan{}}
+	c := newCompiler(d.names())
 	x := value(c, t.definition, column)
 	if c.plan.usesClock {
 		d.stamp(d.me)
 	}
-	for i, v := range t.versions {
+	d.rewrite(t, func(old []datum.Value) []datum.Value {
 		values := make([]datum.Value, len(t.columns))
-		copy(values, v.values)
-		values[column] = x.eval(d.on(v.values))
-		t.versions[i].values = values
-	}
+		copy(values, old)
+		values[column] = x.eval(d.on(old))
+		return values
+	})
 }
 
-func (r *relation) dropColumn(name string) {
+func (d *ddl) dropColumn(r *relation, name string) {
 	i := r.mustColumn(name)
 	r.columns = slices.Delete(r.columns, i, i+1)
-	for j, v := range r.versions {
-		r.versions[j].values = slices.Concat(v.values[:i], v.values[i+1:])
-	}
+	d.rewrite(r, func(old []datum.Value) []datum.Value { return slices.Concat(old[:i], old[i+1:]) })
 	r.indexes = slices.DeleteFunc(r.indexes, func(i index) bool { return slices.Contains(i.columns, name) || i.computesFrom(name) })
 	r.checks = slices.DeleteFunc(r.checks, func(c check) bool { return c.rule.Mentions(name) })
 	r.foreign = slices.DeleteFunc(r.foreign, func(f foreignKey) bool { return slices.Contains(f.columns, name) })

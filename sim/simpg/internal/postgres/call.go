@@ -98,12 +98,16 @@ func (c *compiler) function(name string, args []expr) expr {
 	if c.plan.usesClock = c.plan.usesClock || b.kind == stamped; b.kind >= volatile {
 		c.volatiles++
 	}
+	if b.kind >= draws {
+		c.effects++
+		c.scope.calls = append(c.scope.calls, name)
+	}
 	switch b.kind {
 	case draws:
 		c.plan.draws = true
 	case locks, unlocks:
 		c.plan.actions++
-		c.plan.unlocks = c.plan.unlocks || b.kind == unlocks
+		c.plan.takesLocks, c.plan.unlocks = c.plan.takesLocks || b.kind == locks, c.plan.unlocks || b.kind == unlocks
 	}
 	return expr{Type: b.result, name: name, eval: func(e *env) datum.Value {
 		switch values := evalAll(args, e); {

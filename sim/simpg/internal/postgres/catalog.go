@@ -27,10 +27,11 @@ type definition struct {
 	history string // a hash of the statements that made it, which stands for the other fields in a key
 	refused string // what it has or is that is not simulated. It loads, but cannot be used
 
-	columns []column
-	indexes []index
-	checks  []check
-	foreign []foreignKey
+	columns   []column
+	indexes   []index
+	checks    []check
+	foreign   []foreignKey
+	obstacles []obstacle
 
 	step, least, most int64 // of a sequence
 	cycles            bool
@@ -41,11 +42,26 @@ type definition struct {
 
 type column struct {
 	datum.Spec
-	name     string
-	notNull  bool
-	fallback *syntax.Node // the default
-	sequence string       // the default instead, for a serial or an identity
-	always   bool         // it is GENERATED ALWAYS
+	name      string
+	notNull   bool
+	fallback  *syntax.Node // the default
+	sequence  string       // the default instead, for a serial or an identity
+	always    bool         // it is an identity that is GENERATED ALWAYS
+	generated bool         // it is computed from others, which is not simulated, so it cannot be read
+}
+
+// obstacle is something that is not simulated and bears only on some writes, such as a trigger.
+type obstacle struct {
+	name, what string
+	verbs      []string
+}
+
+func (d *definition) mustAllow(verb string) {
+	for _, o := range d.obstacles {
+		if slices.Contains(o.verbs, verb) {
+			panic(pgerr.Refusal(o.what + " (" + d.name + ")"))
+		}
+	}
 }
 
 type index struct {

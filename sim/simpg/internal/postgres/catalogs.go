@@ -20,15 +20,19 @@ type Catalogs struct {
 	mu        sync.Mutex
 	all       []catalog
 	plans     map[planKey]*plan
-	described map[question]Description
-	unknown   map[question]bool // those that no catalog could answer
+	described map[statementKey]Description
+	unknown   map[statementKey]bool // those that no catalog could answer
 	outdated  bool
+	settings  []storedSetting
+
+	loadMu sync.Mutex
+	loaded []*work // what the schema last came to, since a check starts its servers many times
 }
 
-type question struct{ sql, path string }
+type statementKey struct{ sql, path string }
 
 type planKey struct {
-	question
+	statementKey
 	catalog [sha256.Size]byte
 }
 
@@ -51,7 +55,7 @@ func remember[K comparable, V any](m *map[K]V, key K, value V) {
 func (c *Catalogs) plan(in catalog, path string, statement syntax.Statement) *plan {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	key := planKey{question{statement.SQL, path}, in.key}
+	key := planKey{statementKey{statement.SQL, path}, in.key}
 	p := c.plans[key]
 	if p == nil {
 		p = compile(names{in, path}, statement)
@@ -66,7 +70,7 @@ func (c *Catalogs) Describe(sql, path string) (Description, bool) {
 	if !ok {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		remember(&c.unknown, question{sql, path}, true)
+		remember(&c.unknown, statementKey{sql, path}, true)
 	}
 	return d, ok
 }
@@ -74,7 +78,7 @@ func (c *Catalogs) Describe(sql, path string) (Description, bool) {
 func (c *Catalogs) describe(sql, path string) (Description, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	q := question{sql, path}
+	q := statementKey{sql, path}
 	d, ok := c.described[q]
 	for i := 0; !ok && i < len(c.all); i++ {
 		if d, ok = q.answer(c.all[i]); ok {
@@ -84,7 +88,7 @@ func (c *Catalogs) describe(sql, path string) (Description, bool) {
 	return d, ok
 }
 
-func (q question) answer(in catalog) (d Description, ok bool) {
+func (q statementKey) answer(in catalog) (d Description, ok bool) {
 	err := pgerr.Catch(func() {
 		if statements := syntax.Parse(q.sql); len(statements) > 1 {
 			panic(severalStatements())

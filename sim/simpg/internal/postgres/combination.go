@@ -35,7 +35,7 @@ func (c *compiler) combination(n *syntax.Node) *query {
 	return &query{columns: columns, each: func(outer *env, yield func([]datum.Value) bool) {
 		var seen [][]datum.Value
 		for _, side := range []*query{left, right} {
-			for _, row := range side.all(outer) {
+			for row := range side.afresh(outer) {
 				row = slices.Clone(row)
 				for i, v := range row {
 					if v.Valid {

@@ -41,22 +41,32 @@ func init() {
 		},
 		"AlterEnumStmt":    (*ddl).addLabel,
 		"CreateDomainStmt": func(*ddl, *syntax.Node) {}, // a column of it is only stored
-		"ViewStmt":         func(d *ddl, n *syntax.Node) { d.placeholder(n.Get("view"), aView) },
+		"ViewStmt":         func(d *ddl, n *syntax.Node) { d.placeholder(nameOf(n.Get("view")), aView) },
 		"CreateTableAsStmt": func(d *ddl, n *syntax.Node) {
-			d.placeholder(n.Get("into", "rel"), "tables and materialized views that are made from a query")
+			d.placeholder(nameOf(n.Get("into", "rel")), "tables and materialized views that are made from a query")
 		},
-		"CreateTrigStmt": func(d *ddl, n *syntax.Node) { d.table(n, shareRowExclusive).refused = "a table with a trigger" },
-		"RuleStmt":       func(d *ddl, n *syntax.Node) { d.table(n, accessExclusive).refused = "a table with a rule" },
+		"CreateTrigStmt": (*ddl).createTrigger,
+		"RuleStmt": func(d *ddl, n *syntax.Node) {
+			if t, verb := d.table(n, accessExclusive), strings.TrimPrefix(n.Text("event"), "CMD_"); verb == "SELECT" {
+				t.refused = aView
+			} else {
+				t.obstacles = append(t.obstacles, obstacle{n.Text("rulename"), "a table with a rule", []string{verb}})
+			}
+		},
 	}
 }
 
-func (r *run) define(s syntax.Statement) string {
+func tagOf(s syntax.Statement) string {
 	words := strings.Fields(strings.ToUpper(syntax.OneLine(s.SQL)))
 	words = slices.DeleteFunc(words, func(w string) bool { return w == "UNIQUE" || w == "UNLOGGED" })
 	if words[0] == "TRUNCATE" {
 		words[1] = "TABLE"
 	}
-	tag, tx := words[0]+" "+words[1], r.me.tx
+	return words[0] + " " + words[1]
+}
+
+func (r *run) define(s syntax.Statement) string {
+	tag, tx := tagOf(s), r.me.tx
 	r.mustBeWritable(tag)
 	if len(tx.savepoints) > 0 {
 		panic(pgerr.Refusal(tag + " after a savepoint"))
@@ -126,7 +136,7 @@ func (d *ddl) create(r relation) {
 func (d *ddl) keep(r relation) *relation {
 	copied := *r.definition
 	copied.columns, copied.indexes = slices.Clone(copied.columns), slices.Clone(copied.indexes)
-	copied.checks, copied.foreign = slices.Clone(copied.checks), slices.Clone(copied.foreign)
+	copied.checks, copied.foreign, copied.obstacles = slices.Clone(copied.checks), slices.Clone(copied.foreign), slices.Clone(copied.obstacles)
 	sum := sha256.Sum256([]byte(copied.history + d.me.setting("search_path") + d.sql))
 	copied.history = string(sum[:12])
 	r.definition, r.versions = &copied, slices.Clone(r.versions)
@@ -150,10 +160,20 @@ func (d *ddl) table(n *syntax.Node, mode lockMode) *relation {
 	return d.edit(d.names().must(nameOf(n.Get("relation"))).name, mode)
 }
 
-func (d *ddl) placeholder(rangeVar *syntax.Node, refused string) {
-	if name := d.newName(nameOf(rangeVar)); d.relation(d.me, name) == nil {
+func (d *ddl) placeholder(parts []string, refused string) {
+	if name := d.newName(parts); d.relation(d.me, name) == nil {
 		d.create(relation{definition: &definition{name: name, refused: refused}})
 	}
+}
+
+func (d *ddl) createTrigger(n *syntax.Node) {
+	t, o := d.table(n, shareRowExclusive), obstacle{name: n.Text("trigname"), what: "a table with a trigger"}
+	for i, verb := range []string{"INSERT", "DELETE", "UPDATE", "TRUNCATE"} {
+		if n.Int("events")&(4<<i) != 0 { // as in pg_trigger.h
+			o.verbs = append(o.verbs, verb)
+		}
+	}
+	t.obstacles = append(t.obstacles, o)
 }
 
 func (d *ddl) addLabel(n *syntax.Node) {

@@ -29,10 +29,10 @@ func (s *server) Describe(r wire.Request) string {
 	var parts []string
 	for _, cmd := range r.Commands {
 		switch cmd[0] {
-		case startupWord:
+		case startupWord, cachedWord:
 		case cancelWord:
 			parts = append(parts, "cancel request")
-		case prepareWord:
+		case prepareWord, parsedWord:
 			parts = append(parts, "prepare "+syntax.OneLine(cmd[1]))
 		default:
 			parts = append(parts, cmp.Or(strings.TrimSuffix(syntax.OneLine(cmd[1], s.showArguments(cmd)...), ";"), "ping"))
@@ -113,7 +113,7 @@ func (s *server) describeResult(r Result) string {
 func (s *server) Entries() (entries []wire.Entry) {
 	for _, r := range s.relations {
 		for _, v := range r.versions {
-			if v.created.by == 0 && !v.dead {
+			if v.created.by == 0 && !v.dead && !v.original { // the rows of a large table show once they have changed
 				entries = append(entries, s.rowEntry(r.definition, v.values))
 			}
 		}

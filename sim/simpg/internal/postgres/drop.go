@@ -13,7 +13,8 @@ func (d *ddl) truncate(n *syntax.Node) {
 	for _, name := range n.List("relations") {
 		t := d.edit(d.names().table(name).name, accessExclusive)
 		d.mustBeUnreferenced(t.name, "TRUNCATE of")
-		t.versions = nil
+		t.mustAllow("TRUNCATE")
+		t.removeRows()
 	}
 }
 
@@ -30,7 +31,12 @@ func (d *ddl) drop(n *syntax.Node) {
 	for _, object := range n.List("objects") {
 		parts := append(object.Names("items"), object.Names("names")...)
 		switch what {
-		case "FUNCTION", "PROCEDURE", "DOMAIN", "EXTENSION", "TRIGGER", "POLICY": // a table that has had a trigger stays refused
+		case "FUNCTION", "PROCEDURE", "DOMAIN", "EXTENSION", "POLICY", "STATISTIC_EXT", "PUBLICATION", "AGGREGATE":
+		case "TRIGGER", "RULE":
+			if table := parts[:len(parts)-1]; d.names().lookUp(table) != nil || !n.Has("missing_ok") {
+				t := d.edit(d.names().must(table).name, accessExclusive)
+				t.obstacles = slices.DeleteFunc(t.obstacles, func(o obstacle) bool { return o.name == parts[len(parts)-1] })
+			}
 		case "INDEX":
 			if table := d.indexed(parts[len(parts)-1]); table != "" {
 				d.edit(table, accessExclusive).dropConstraint(parts[len(parts)-1])

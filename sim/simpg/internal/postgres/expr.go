@@ -15,6 +15,10 @@ type expr struct {
 	eval      func(*env) datum.Value
 	name      string // of a result's column
 	parameter int    // counted from 1
+
+	// These are known only of one that is traced.
+	reads    []columnUse // the columns of its own scope
+	volatile bool        // it has an effect, or may differ each time, in a subquery too
 }
 
 func constant(t datum.Type, v datum.Value) expr {
@@ -51,7 +55,21 @@ func (c *compiler) exprs(nodes []*syntax.Node) (list []expr) {
 	return list
 }
 
+// traced compiles an expression, and notes what it reads and whether it is volatile.
+func (c *compiler) traced(compile func() expr) expr {
+	columns, volatiles, effects := len(c.scope.used), c.volatiles, c.effects
+	x := compile()
+	x.reads, x.volatile = slices.Clip(c.scope.used[columns:]), c.volatiles > volatiles || c.effects > effects
+	return x
+}
+
 func (c *compiler) expr(n *syntax.Node) expr {
+	x := c.anyExpr(n)
+	c.plan.usesTimes = c.plan.usesTimes || x.IsTime()
+	return x
+}
+
+func (c *compiler) anyExpr(n *syntax.Node) expr {
 	switch n.Kind() {
 	case "A_Const":
 		return literal(n)
@@ -119,6 +137,7 @@ func (c *compiler) parameter(number int) expr {
 
 // convert gives an expression a type. The first use of a parameter decides its type.
 func (c *compiler) convert(x expr, to datum.Type, explicit bool) expr {
+	c.plan.usesTimes = c.plan.usesTimes || to.IsTime()
 	if x.parameter > 0 && x.Type == datum.Unknown {
 		known := &c.plan.Parameters[x.parameter-1]
 		if *known == datum.Unknown {

@@ -25,17 +25,32 @@ func (s *selection) each(outer *env, yield func([]datum.Value) bool) {
 	}
 	switch {
 	case left == 0:
+	case s.presorted != nil && e.goesOtherWay(s.presorted):
+		var all [][]version
+		for v := range s.read(e, 0) {
+			all = append(all, []version{v})
+		}
+		for _, e.rows = range sorted(e, all, s.order) {
+			if s.where.accepts(e) && !emit() {
+				break
+			}
+		}
 	case len(s.aggregates) > 0:
 		s.total(e)
 		emit()
 	case len(s.order) > 0:
-		for _, e.rows = range s.sorted(e) {
+		var all [][]version
+		s.matches(e, func() bool {
+			all = append(all, slices.Clone(e.rows))
+			return true
+		})
+		for _, e.rows = range sorted(e, all, s.order) {
 			if !emit() {
 				break
 			}
 		}
 	default:
-		s.combine(e, 0, func() bool { return !s.where.eval(e).True() || emit() })
+		s.matches(e, emit)
 	}
 }
 
@@ -53,7 +68,7 @@ func (s *selection) output(e *env) (row []datum.Value, ok bool) {
 	}
 	if newer == e {
 		return row, true
-	} else if !s.where.eval(newer).True() {
+	} else if !s.where.stillAccepts(e, newer) {
 		return nil, false
 	}
 	return evalAll(s.targets, newer), true
@@ -72,10 +87,7 @@ func (s *selection) total(e *env) {
 	for _, a := range s.aggregates {
 		totals = append(totals, a.start)
 	}
-	s.combine(e, 0, func() bool {
-		if !s.where.eval(e).True() {
-			return true
-		}
+	s.matches(e, func() bool {
 		for i, a := range s.aggregates {
 			if v := a.arg.eval(e); v.Valid {
 				totals[i] = a.add(totals[i], v)
@@ -84,32 +96,4 @@ func (s *selection) total(e *env) {
 		return true
 	})
 	e.totals = totals
-}
-
-func (s *selection) sorted(e *env) (combinations [][]version) {
-	type keyed struct {
-		rows []version
-		keys []datum.Value
-	}
-	var all []keyed
-	s.combine(e, 0, func() bool {
-		if s.where.eval(e).True() {
-			k := keyed{rows: slices.Clone(e.rows)}
-			for _, key := range s.order {
-				k.keys = append(k.keys, key.eval(e))
-			}
-			all = append(all, k)
-		}
-		return true
-	})
-	slices.SortStableFunc(all, func(a, b keyed) (order int) {
-		for i := 0; i < len(s.order) && order == 0; i++ {
-			order = s.order[i].compare(a.keys[i], b.keys[i])
-		}
-		return order
-	})
-	for _, k := range all {
-		combinations = append(combinations, k.rows)
-	}
-	return combinations
 }

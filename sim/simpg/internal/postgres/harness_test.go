@@ -45,8 +45,29 @@ func simulate(t *testing.T, schema string) *simulated {
 
 func sessionOf(who byte) wire.Session { return wire.Session{Process: int(who - 'A')} }
 
-func request(who byte, cmd wire.Command) wire.Input {
-	return wire.Input{Op: wire.Run, Request: wire.Request{Session: sessionOf(who), Commands: []wire.Command{cmd}}}
+func request(who byte, commands ...wire.Command) wire.Input {
+	return wire.Input{Op: wire.Run, Request: wire.Request{Session: sessionOf(who), Commands: commands}}
+}
+
+// A text that begins with one of these is not sent as a simple query.
+const (
+	prepare = "prepare: "
+	batch   = "batch: " // as pgx sends one
+)
+
+func commands(sql string) (list []wire.Command) {
+	if sql, ok := strings.CutPrefix(sql, prepare); ok {
+		return []wire.Command{postgres.Prepare(sql)}
+	}
+	sql, ok := strings.CutPrefix(sql, batch)
+	if !ok {
+		return []wire.Command{postgres.Query(sql)}
+	}
+	var executed []wire.Command
+	for statement := range strings.SplitSeq(sql, "; ") {
+		list, executed = append(list, postgres.Cached(statement)), append(executed, postgres.Execute(statement, nil))
+	}
+	return append(list, executed...)
 }
 
 func (s *simulated) apply(w world, in wire.Input) []world {
@@ -138,7 +159,7 @@ func (s *simulated) send(who byte, sql string) {
 	s.each(func(w world) []world {
 		w.answers = maps.Clone(w.answers)
 		w.answers[who], w.running[who] = waits, sql
-		return s.apply(w, request(who, postgres.Query(sql)))
+		return s.apply(w, request(who, commands(sql)...))
 	})
 }
 

@@ -9,9 +9,11 @@ import (
 // relation is a table, a sequence, or anything else that has a name in the catalog.
 type relation struct {
 	*definition
-	versions []version // in the order in which they were written, which is that of a scan
-	last     int64     // of a sequence
-	called   bool      // last has been handed out
+	versions []version   // in the order in which they were written, which is that of a scan
+	shared   *sharedRows // the rows that come before those, if the table is large
+	touched  []int       // the shared rows that have had versions here, sorted. It is never changed in place
+	last     int64       // of a sequence
+	called   bool        // last has been handed out
 }
 
 // version is a row as one statement left it. It has no transaction numbers, which would make every
@@ -21,6 +23,7 @@ type version struct {
 	values           []datum.Value
 	created, deleted mark
 	unindexed        int   // how many of the last unique indexes it has yet to enter
+	original         bool  // it is a shared row as the schema left it
 	dead             bool  // its deletion is committed
 	hiddenFrom       []pid // snapshots from before its creation was committed
 	keptFor          []pid // snapshots from before its deletion was committed
@@ -39,8 +42,15 @@ func (v *version) visibleTo(me pid) bool {
 	return born && !gone
 }
 
+func (v *version) isCurrent(me pid) bool {
+	return !v.dead && v.deleted.by != me && (v.created.by == 0 || v.created.by == me)
+}
+
 // visible returns the version of a row that a session's snapshot shows, or nil.
 func (r *relation) visible(row int, me pid) *version {
+	if v := r.untouched(row); v != nil {
+		return v
+	}
 	for i := range r.versions {
 		if v := &r.versions[i]; v.row == row && v.visibleTo(me) {
 			return v
@@ -51,13 +61,20 @@ func (r *relation) visible(row int, me pid) *version {
 
 // current returns the newest version of a row that is committed or the session's own, or nil if that is deleted.
 func (r *relation) current(row int, me pid) *version {
+	if v := r.untouched(row); v != nil {
+		return v
+	}
 	for i := range r.versions {
-		if v := &r.versions[i]; v.row == row && !v.dead && v.deleted.by != me && (v.created.by == 0 || v.created.by == me) {
+		if v := &r.versions[i]; v.row == row && v.isCurrent(me) {
 			return v
 		}
 	}
 	return nil
 }
+
+func (r *relation) removeRows() { r.versions, r.shared, r.touched = nil, nil, nil }
+
+func (r *relation) isEmpty() bool { return len(r.versions) == 0 && r.shared == nil }
 
 func (r *relation) newRow() (row int) {
 	for _, v := range r.versions {

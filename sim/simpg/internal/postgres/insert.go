@@ -17,16 +17,22 @@ type insertion struct {
 }
 
 func (c *compiler) insert(n *syntax.Node) *query {
-	ins, s := &insertion{target: c.written(n.Get("relation"))}, c.scope
+	ins, s := &insertion{target: c.written(n.Get("relation"), "INSERT")}, c.scope
 	proposals := c.proposals(ins.definition, n)
+	if i := slices.IndexFunc(ins.unchecked, func(u unchecked) bool { return u.unique }); i >= 0 && n.Has("onConflictClause") {
+		panic(ins.unchecked[i].why)
+	}
 	c.addTable(ins.definition, aliasOf(n.Get("relation")))
 	if clause := n.Get("onConflictClause"); clause != nil {
 		ins.arbiters, ins.updates = ins.infer(clause.Get("infer")), clause.Text("action") == "ONCONFLICT_UPDATE"
 		if ins.updates && !clause.Has("infer") {
 			panic(pgerr.New("42601", "ON CONFLICT DO UPDATE requires inference specification or constraint name"))
 		}
+		if ins.updates {
+			ins.mustAllow("UPDATE")
+		}
 		c.addTable(ins.definition, "excluded")
-		ins.set, ins.where = c.assignments(ins.definition, clause.List("targetList")), c.where(clause.Get("whereClause"))
+		ins.set, ins.where = c.assignments(ins.definition, clause.List("targetList")), c.condition(clause.Get("whereClause"))
 		s.sources = s.sources[:1]
 	}
 	s.inserted = true
@@ -162,7 +168,10 @@ func (t *target) infer(n *syntax.Node) (arbiters []*uniqueIndex) {
 // apply returns nil if nothing is written. Otherwise the first source has the row as it was written,
 // and the second has the excluded one if there was a conflict.
 func (ins *insertion) apply(e *env, values []datum.Value) *env {
-	ins.validate(e.run, values)
+	ins.validate(e.run, nil, values)
+	if e.loading {
+		e.relation(e.me, ins.name).share()
+	}
 	for {
 		row := noRow
 		if ins.arbiters != nil {

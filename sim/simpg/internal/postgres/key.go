@@ -39,10 +39,15 @@ func addRelation(b *key.Builder, r relation) {
 	b.String(r.name)
 	b.String(r.history)
 	b.Int64(r.last)
-	b.Bools(r.called)
+	b.Bools(r.called, r.shared != nil)
+	if r.shared != nil {
+		b.String(r.shared.digest)
+		b.Int(len(r.touched))
+		key.Ints(b, r.touched...)
+	}
 	addList(b, r.versions, func(b *key.Builder, v version) {
 		key.Ints(b, v.row, v.unindexed, int(v.created.by), v.created.level, int(v.deleted.by), v.deleted.level)
-		b.Bools(v.dead, v.created.fresh, v.deleted.fresh)
+		b.Bools(v.original, v.dead, v.created.fresh, v.deleted.fresh)
 		addValues(b, v.values)
 		addPids(b, v.hiddenFrom)
 		addPids(b, v.keptFor)
@@ -64,6 +69,7 @@ func addLock(b *key.Builder, target lockTarget, mode lockMode, level int) {
 func addSession(b *key.Builder, s *session) {
 	key.Ints(b, int64(s.pid), int64(s.idleLeft))
 	b.Bools(s.known, s.orphan, s.tx != nil, s.request != nil)
+	addLock(b, s.justMissed.target, s.justMissed.mode, 0)
 	addSettings(b, s.startup, s.settings)
 	addList(b, s.holds, func(b *key.Builder, h hold) {
 		addLock(b, h.target, h.mode, h.level)
@@ -125,5 +131,7 @@ func addRequest(b *key.Builder, r *request) {
 	addList(b, r.journal, addValues)
 	addLock(b, r.wait.target, r.wait.mode, r.wait.level)
 	key.Ints(b, int(r.pace), int(r.wait.kind), int(r.wait.holder))
+	b.Strings([]string{r.wait.question.usual, r.wait.question.other})
+	b.Bools(r.wait.question.planner)
 	key.Ints(b, r.timeLeft, r.wait.timeLeft, r.wait.checkIn)
 }

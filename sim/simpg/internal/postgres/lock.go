@@ -94,6 +94,9 @@ func (s *server) ahead(place int, target lockTarget, mode lockMode) (list []*ses
 
 // acquire takes a lock, or if not patient, reports that it would have to wait.
 func (r *run) acquire(target lockTarget, mode lockMode, level int, patient bool) bool {
+	if len(r.me.holds) > maxTouched {
+		panic(tooMany("locks in a session", maxTouched))
+	}
 	place := len(r.queue)
 	for _, other := range r.waiting(forLock) {
 		// A session goes before those that wait for it.
@@ -129,7 +132,7 @@ func (r *run) level() int { return len(r.me.tx.savepoints) }
 func (w *work) grant() {
 	for _, me := range w.waiting(forLock) {
 		why := me.request.wait
-		if len(w.holders(me, why.target, why.mode))+len(w.ahead(slices.Index(w.queue, me.pid), why.target, why.mode)) == 0 {
+		if len(w.holders(me, why.target, why.mode))+len(w.ahead(slices.Index(w.queue, me.pid), why.target, why.mode)) == 0 && !w.mayComeFirst(why.target) {
 			w.admit(me)
 		}
 	}

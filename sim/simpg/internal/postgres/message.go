@@ -16,6 +16,8 @@ const (
 	queryWord   = "query"   // then any number of statements
 	executeWord = "execute" // then a statement, a letter for each argument that says whether it is NULL, and the arguments
 	prepareWord = "prepare" // then a statement, which is only analysed
+	parsedWord  = "parsed"  // then a statement that the client has prepared in this transaction, before those that follow
+	cachedWord  = "cached"  // then a statement that a client with an empty cache would have prepared before those that follow
 	cancelWord  = "cancel"  // then the text that is to be cancelled, and the round and the number of its session
 )
 
@@ -25,10 +27,18 @@ func Startup(pairs []string) wire.Command { return append(wire.Command{startupWo
 // Query makes the command of the simple protocol.
 func Query(sql string) wire.Command { return wire.Command{queryWord, sql} }
 
-// Prepare makes the command for a statement that no known catalog can describe.
+// Prepare makes the command for a statement that no known catalog can describe, or whose parsing takes the snapshot.
 func Prepare(sql string) wire.Command { return wire.Command{prepareWord, sql} }
 
-// Cancel makes the command that interrupts another session of the same process, if it is running sql.
+// Parsed makes the command that stands for an earlier Parse message. It has no result.
+func Parsed(sql string) wire.Command { return wire.Command{parsedWord, sql} }
+
+// Cached is as Parsed, for a statement of a batch that the client prepares first unless it has it cached.
+func Cached(sql string) wire.Command { return wire.Command{cachedWord, sql} }
+
+func lastText(commands []wire.Command) string { return commands[len(commands)-1][1] }
+
+// Cancel makes the command that interrupts another session of the same process, if its request ends with sql.
 func Cancel(sql string, target wire.Session) wire.Command {
 	return wire.Command{cancelWord, sql, strconv.Itoa(target.Round), strconv.Itoa(target.Number)}
 }
@@ -48,11 +58,15 @@ func Execute(sql string, args [][]byte) wire.Command {
 
 // MayCommit is false if it is certain that the commands end no transaction.
 func MayCommit(commands []wire.Command) bool {
-	controls := false
-	err := pgerr.Catch(func() {
-		controls = slices.ContainsFunc((&request{commands: commands}).jobs(), func(j job) bool { return j.Text("kind") == "TRANS_STMT_COMMIT" })
-	})
-	return controls || err != nil
+	return mayHave(commands, func(j job) bool { return j.Text("kind") == "TRANS_STMT_COMMIT" })
+}
+
+// MayLockTable is false if it is certain that the commands have no LOCK and no DDL.
+func MayLockTable(commands []wire.Command) bool { return mayHave(commands, locksTable) }
+
+func mayHave(commands []wire.Command, wanted func(job) bool) (found bool) {
+	err := pgerr.Catch(func() { found = slices.ContainsFunc((&request{commands: commands}).jobs(), wanted) })
+	return found || err != nil
 }
 
 func arguments(cmd wire.Command) (args []datum.Value) {
@@ -80,10 +94,17 @@ type Result struct {
 
 // Reply is the answer to a request.
 type Reply struct {
-	Status     byte // 'I' outside a transaction, 'T' in one, 'E' in one that has failed
-	SearchPath string
-	Results    []Result // only the last can be an error
+	Status         byte // 'I' outside a transaction, 'T' in one, 'E' in one that has failed
+	BeforeSnapshot bool // the next query that is parsed or run takes the snapshot of the whole transaction
+	SearchPath     string
+	Results        []Result // only the last can be an error
 }
+
+// Ended is the status of a reply that answers no request: its one result says why the server ends the session.
+const Ended = 'X'
+
+// beforeSnapshot is sent in place of the status T, for BeforeSnapshot.
+const beforeSnapshot = 'S'
 
 func bulk(text string) wire.Value { return wire.Value{Kind: wire.Bulk, Text: text} }
 
@@ -112,6 +133,9 @@ func encodeResult(tag string, columns []Column, rows [][]datum.Value) wire.Value
 // Decode reads the values of a reply, of which there must be some.
 func Decode(values []wire.Value) Reply {
 	reply := Reply{Status: values[0].Text[0], SearchPath: values[0].Text[1:]}
+	if reply.Status == beforeSnapshot {
+		reply.Status, reply.BeforeSnapshot = 'T', true
+	}
 	for _, v := range values[1:] {
 		if v.Kind == wire.Error {
 			reply.Results = append(reply.Results, Result{Err: &pgerr.Error{

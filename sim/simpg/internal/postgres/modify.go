@@ -42,12 +42,13 @@ func (a assignments) apply(t *target, e *env) []datum.Value {
 	for i, v := range evalAll(a.values, e) {
 		values[a.columns[i]] = v
 	}
-	t.validate(e.run, values)
+	t.validate(e.run, e.rows[0].values, values)
 	return values
 }
 
-func (c *compiler) written(rangeVar *syntax.Node) *target {
+func (c *compiler) written(rangeVar *syntax.Node, verb string) *target {
 	d := c.table(rangeVar)
+	d.mustAllow(verb)
 	c.plan.tables = append(c.plan.tables, tableUse{d.name, rowExclusive})
 	c.plan.actions++
 	return c.target(d)
@@ -56,14 +57,15 @@ func (c *compiler) written(rangeVar *syntax.Node) *target {
 // change is an UPDATE or a DELETE. The table is the first source of its scope.
 type change struct {
 	*target
+	*finder
 	deletes   bool
-	where     expr
 	set       assignments
 	returning []expr
 }
 
 func (c *compiler) change(n *syntax.Node) *query {
-	ch, s := &change{target: c.written(n.Get("relation")), deletes: n.Kind() == "DeleteStmt"}, c.scope
+	verb := map[string]string{"UpdateStmt": "UPDATE", "DeleteStmt": "DELETE"}[n.Kind()]
+	ch, s := &change{target: c.written(n.Get("relation"), verb), deletes: verb == "DELETE"}, c.scope
 	c.addTable(ch.definition, aliasOf(n.Get("relation")))
 	c.plan.scans++
 	c.plan.guarded++
@@ -73,18 +75,15 @@ func (c *compiler) change(n *syntax.Node) *query {
 	if slices.ContainsFunc(s.sources, func(s *source) bool { return s.leftJoin != nil }) {
 		panic(pgerr.Refusal("an outer join in an UPDATE or a DELETE"))
 	}
-	ch.where, ch.returning = c.where(n.Get("whereClause")), c.targets(n.List("returningList"))
-	q := &query{verb: "UPDATE", columns: c.resolve(ch.returning, nil)}
-	if ch.set = c.assignments(ch.definition, n.List("targetList")); ch.deletes {
-		q.verb = "DELETE"
-	}
+	ch.finder, ch.returning = newFinder(s, c.where(n.Get("whereClause"))), c.targets(n.List("returningList"))
+	ch.indexes = c.indexOrders()
+	q := &query{verb: verb, columns: c.resolve(ch.returning, nil)}
+	ch.set = c.assignments(ch.definition, n.List("targetList"))
 	q.each = func(outer *env, yield func([]datum.Value) bool) {
 		e := s.enter(outer)
-		s.combine(e, 0, func() bool {
-			if ch.where.eval(e).True() {
-				if after := ch.apply(e); after != nil {
-					yield(evalAll(ch.returning, after))
-				}
+		ch.matches(e, func() bool {
+			if after := ch.apply(e); after != nil {
+				yield(evalAll(ch.returning, after))
 			}
 			return true
 		})
@@ -102,9 +101,11 @@ func (ch *change) apply(e *env) *env {
 		return nil
 	}
 	if changed {
-		if e = e.with(0, current); !ch.where.eval(e).True() {
+		newer := e.with(0, current)
+		if !ch.where.stillAccepts(e, newer) {
 			return nil
 		}
+		e = newer
 		values, wanted = ch.successor(e)
 		e.lockRow(ch.name, row, wanted, waitForRow)
 	}

@@ -61,7 +61,7 @@ func (c *compiler) operation(n *syntax.Node) expr {
 			return c.against(op, left, right.List("elements"), kind == "OP_ANY")
 		}
 		if right.Text("subLinkType") == "ARRAY_SUBLINK" && !isRow(left) {
-			return c.againstQuery(op, left, c.query(right.Get("subselect"), nil), kind == "OP_ANY")
+			return c.againstQuery(op, left, c.sublink(right), kind == "OP_ANY")
 		}
 		return c.againstArray(op, c.expr(left), right, kind == "OP_ANY")
 	case "BETWEEN", "NOT_BETWEEN":
@@ -168,23 +168,4 @@ func (c *compiler) againstArray(op string, left expr, array *syntax.Node, some b
 		}
 		return decide(datum.Elements(element, list.S), some, func(item datum.Value) datum.Value { return strictly(f, v, item) })
 	}}
-}
-
-func (c *compiler) subquery(n *syntax.Node) expr {
-	q, kind := c.query(n.Get("subselect"), nil), n.Text("subLinkType")
-	if kind == "EXISTS_SUBLINK" {
-		first := &query{correlated: q.correlated, each: func(outer *env, yield func([]datum.Value) bool) {
-			q.each(outer, func(row []datum.Value) bool { yield(row); return false })
-		}}
-		return expr{Type: datum.Bool, name: "exists", eval: func(e *env) datum.Value { return datum.Truth(len(first.cached(e)) > 0) }}
-	}
-	switch {
-	case kind == "ARRAY_SUBLINK":
-		panic(pgerr.Refusal("an array outside ANY"))
-	case kind != "EXPR_SUBLINK":
-		return c.againstQuery(append(n.Names("operName"), "=")[0], n.Get("testexpr"), q, kind == "ANY_SUBLINK")
-	case len(q.columns) != 1:
-		panic(pgerr.Refusal("a subquery that gives a row"))
-	}
-	return q.only(0)
 }

@@ -29,11 +29,12 @@ const (
 
 // footprint counts what a statement reads and does.
 type footprint struct {
-	scans   int  // of tables and system catalogs
-	actions int  // tables that it writes or locks rows of, and calls of advisory locks
-	guarded int  // scans whose rows it locks or writes
-	draws   bool // it moves a sequence
-	unlocks bool // it gives up an advisory lock
+	scans      int  // of tables and system catalogs
+	actions    int  // tables that it writes or locks rows of, and calls of advisory locks
+	guarded    int  // scans whose rows it locks or writes
+	draws      bool // it moves a sequence
+	takesLocks bool // it takes an advisory lock
+	unlocks    bool // it gives up an advisory lock
 }
 
 // races reports whether what the statement has read can be out of date when it acts. That is not so

@@ -21,6 +21,7 @@ type plan struct {
 	changes   []*query // the parts of a WITH that write
 	tables    []tableUse
 	usesClock bool // it needs the time at which its request or its transaction began
+	usesTimes bool // it has a date or a time, on which the time zone bears
 }
 
 type tableUse struct {
@@ -32,47 +33,50 @@ type tableUse struct {
 type query struct {
 	verb       string
 	columns    []Column
-	each       func(outer *env, yield func([]datum.Value) bool)
-	correlated bool // it reads columns of a query around it
+	each       rowsFunc
+	correlated bool       // it reads columns of a query around it
+	effects    bool       // it is a SELECT that takes or gives up locks, or moves a sequence
+	union      bool       // it is a UNION with no LIMIT or OFFSET
+	selection  *selection // nil unless it is a SELECT other than a UNION or VALUES
 }
 
-func (q *query) all(outer *env) (rows [][]datum.Value) {
-	q.each(outer, func(row []datum.Value) bool {
-		rows = append(rows, row)
-		return true
-	})
-	return rows
-}
-
-// cached runs a query that is not correlated only once, even when a row is checked again after a wait.
-func (q *query) cached(outer *env) [][]datum.Value {
-	rows, done := outer.cache[q]
-	if !done {
-		if rows = q.all(outer); !q.correlated {
-			outer.cache[q] = rows
-		}
-	}
-	return rows
-}
+func (q *query) all(outer *env) [][]datum.Value { return slices.Collect(q.afresh(outer)) }
 
 type compiler struct {
 	names
-	plan      *plan
-	scope     *scope
-	with      []namedQuery
-	reach     int      // the least depth of a scope whose column was used
-	volatiles int      // counts the calls that have effects, or differ each time
-	stored    []string // describes each use of a column whose type is only stored
+	plan       *plan
+	scope      *scope
+	with       []*namedQuery
+	reach      int                     // the least depth of a scope whose column was used
+	volatiles  int                     // counts the calls that have effects, or differ each time
+	effects    int                     // counts the calls and the locking clauses that other sessions feel
+	stored     []string                // describes each use of a column whose type is only stored
+	subqueries map[*syntax.Node]*query // those in expressions, by their node
 }
 
+func newCompiler(n names) *compiler {
+	return &compiler{names: n, plan: &plan{}, subqueries: map[*syntax.Node]*query{}}
+}
+
+// namedQuery is a part of a WITH.
 type namedQuery struct {
-	name string
 	*query
+	name          string
+	materialized  bool // it is written so, or has effects
+	alwaysInlined bool // it is written NOT MATERIALIZED
+	readers       int
+}
+
+// inlined reports whether the planner treats it as a subquery in FROM. That is known only once the statement is compiled.
+func (q *namedQuery) inlined() bool { return !q.materialized && (q.alwaysInlined || q.readers == 1) }
+
+func isQuery(s syntax.Statement) bool {
+	return slices.Contains([]string{"SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt"}, s.Kind())
 }
 
 func compile(n names, statement syntax.Statement) *plan {
-	c := &compiler{names: n, plan: &plan{}}
-	if !slices.Contains([]string{"SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt"}, statement.Kind()) {
+	c := newCompiler(n)
+	if !isQuery(statement) {
 		return utility(statement)
 	}
 	if err := pgerr.Catch(func() { c.plan.root = c.query(statement.Node, nil) }); err != nil {
@@ -97,7 +101,7 @@ func (c *compiler) explain(err error) error {
 
 // query compiles a statement or a subquery. Wanted gives types to the literals and parameters of a SELECT.
 func (c *compiler) query(n *syntax.Node, wanted []datum.Type) (q *query) {
-	outer, with, reach := c.scope, c.with, c.reach
+	outer, with, reach, effects := c.scope, c.with, c.reach, c.effects
 	c.scope, c.reach = outer.inner(), math.MaxInt
 	c.withClause(n.Get("withClause"), outer)
 	switch n.Kind() {
@@ -110,7 +114,7 @@ func (c *compiler) query(n *syntax.Node, wanted []datum.Type) (q *query) {
 	default:
 		panic(pgerr.Refusal(formOf(n)))
 	}
-	q.correlated = c.reach < c.scope.depth
+	q.correlated, q.effects = c.reach < c.scope.depth, q.verb == "SELECT" && c.effects > effects
 	c.scope, c.with, c.reach = outer, with, min(reach, c.reach)
 	return q
 }
@@ -118,12 +122,18 @@ func (c *compiler) query(n *syntax.Node, wanted []datum.Type) (q *query) {
 func (c *compiler) withClause(n *syntax.Node, outer *scope) {
 	refuse(n, map[string]string{"recursive": "WITH RECURSIVE"})
 	for _, item := range n.List("ctes") {
+		volatiles := c.volatiles
 		q := c.beside(outer, item.Get("ctequery"))
 		if q.correlated {
 			panic(pgerr.Refusal("a WITH that reads the columns of an outer query"))
 		}
 		rename(q.columns, item.Names("aliascolnames"))
-		if c.with = append(slices.Clip(c.with), namedQuery{item.Text("ctename"), q}); q.verb != "SELECT" {
+		how := item.Text("ctematerialized")
+		c.with = append(slices.Clip(c.with), &namedQuery{
+			query: q, name: item.Text("ctename"), alwaysInlined: how == "CTEMaterializeNever",
+			materialized: how == "CTEMaterializeAlways" || q.effects || c.volatiles > volatiles,
+		})
+		if q.verb != "SELECT" {
 			c.plan.changes = append(c.plan.changes, q)
 		}
 	}

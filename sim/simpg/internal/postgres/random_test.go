@@ -106,11 +106,33 @@ func (c *comparison) send(who byte, sql string) {
 	c.tally["all"]++
 }
 
+func (c *comparison) interleave(r *rand.Rand, programs map[byte][]string) {
+	for turn := 0; len(programs['A'])+len(programs['B']) > 0; turn += min(1, r.IntN(4)) {
+		if who := "AB"[turn%2]; len(programs[who]) > 0 && c.actual.answers[who] != waits {
+			c.send(who, programs[who][0])
+			programs[who] = programs[who][1:]
+		}
+	}
+	c.send('A', "SELECT id, holder, n FROM seat ORDER BY id")
+}
+
+// padding makes the table large, so that the states share its rows.
+func padding(table string, rows int) string {
+	var values []string
+	for i := range rows {
+		values = append(values, fmt.Sprintf("(%d, 'other')", 1000+i))
+	}
+	return "INSERT INTO " + table + " VALUES " + strings.Join(values, ", ") + ";"
+}
+
 func TestRandomTransactionsEndAsTheSimulatorAllows(t *testing.T) {
 	actual, tally := attach(t, realpg.Start(t).Database(t), ""), map[string]int{}
 	for seed := range uint64(size(100, 1500)) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		schema := seats + []string{"", "ANALYZE seat"}[r.IntN(2)] // which changes the plans
+		if seed%4 < 2 && r.IntN(2) == 0 {
+			schema += ";" + padding("seat", 101)
+		}
 		actual.reset(schema)
 		clear(actual.answers)
 		c := &comparison{simulate(t, schema), actual, []string{fmt.Sprint("seed ", seed)}, tally}
@@ -121,13 +143,7 @@ func TestRandomTransactionsEndAsTheSimulatorAllows(t *testing.T) {
 			c.send(who, fmt.Sprintf("SET deadlock_timeout = %d", deadlockTimeout.Milliseconds()))
 			programs[who] = program(r, who, level, statements)
 		}
-		for turn := 0; len(programs['A'])+len(programs['B']) > 0; turn += min(1, r.IntN(4)) {
-			if who := "AB"[turn%2]; len(programs[who]) > 0 && actual.answers[who] != waits {
-				c.send(who, programs[who][0])
-				programs[who] = programs[who][1:]
-			}
-		}
-		c.send('A', "SELECT id, holder, n FROM seat ORDER BY id")
+		c.interleave(r, programs)
 	}
 	t.Logf("%d statements: %d waited, %d got 40001, %d got 40P01, and %d answers were a choice",
 		tally["all"], tally[waits], tally["40001"], tally["40P01"], tally["a choice"])

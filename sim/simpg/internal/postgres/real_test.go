@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,10 +23,12 @@ type genuine struct {
 	conns   map[byte]*pgconn.PgConn
 	pending map[byte]chan string
 	answers map[byte]string
+
+	cachesBatches bool // their statements are not prepared first
 }
 
 func attach(t *testing.T, dsn, schema string) *genuine {
-	g := &genuine{t, dsn, realpg.Connect(t, dsn), map[byte]*pgconn.PgConn{}, map[byte]chan string{}, map[byte]string{}}
+	g := &genuine{t, dsn, realpg.Connect(t, dsn), map[byte]*pgconn.PgConn{}, map[byte]chan string{}, map[byte]string{}, false}
 	g.reset(schema)
 	return g
 }
@@ -37,8 +40,30 @@ func (g *genuine) reset(schema string) {
 	}
 }
 
-func exchange(conn *pgconn.PgConn, sql string) string {
-	results, err := conn.Exec(context.Background(), sql).ReadAll()
+func (g *genuine) results(conn *pgconn.PgConn, sql string) ([]*pgconn.Result, error) {
+	ctx := context.Background()
+	if sql, ok := strings.CutPrefix(sql, prepare); ok {
+		_, err := conn.Prepare(ctx, "", sql, nil)
+		return []*pgconn.Result{{}}, err
+	}
+	sql, ok := strings.CutPrefix(sql, batch)
+	if !ok {
+		return conn.Exec(ctx, sql).ReadAll()
+	}
+	var queued pgconn.Batch
+	for statement := range strings.SplitSeq(sql, "; ") {
+		if !g.cachesBatches {
+			if _, err := conn.Prepare(ctx, "", statement, nil); err != nil {
+				return nil, err
+			}
+		}
+		queued.ExecParams(statement, nil, nil, nil, nil)
+	}
+	return conn.ExecBatch(ctx, &queued).ReadAll()
+}
+
+func (g *genuine) exchange(conn *pgconn.PgConn, sql string) string {
+	results, err := g.results(conn, sql)
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return failure.Code
 	} else if err != nil {
@@ -54,7 +79,7 @@ func (g *genuine) send(who byte, sql string) {
 	}
 	conn, done := g.conns[who], make(chan string, 1)
 	g.pending[who], g.answers[who] = done, waits
-	go func() { done <- exchange(conn, sql) }()
+	go func() { done <- g.exchange(conn, sql) }()
 	g.settle()
 }
 
@@ -68,7 +93,7 @@ func (g *genuine) settle() {
 				delete(g.pending, who)
 				calm = 0
 			case <-time.After(time.Millisecond):
-				if exchange(g.admin, fmt.Sprintf("SELECT pg_blocking_pids(%d) = '{}'", g.conns[who].PID())) == "SELECT 1: t" {
+				if g.exchange(g.admin, fmt.Sprintf("SELECT pg_blocking_pids(%d) = '{}'", g.conns[who].PID())) == "SELECT 1: t" {
 					calm = 0
 				}
 			}

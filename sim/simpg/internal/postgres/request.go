@@ -32,22 +32,37 @@ type job struct {
 	syntax.Statement
 	args        []datum.Value // as text
 	prepareOnly bool
+	// The client has had these parsed since its last request, or would have if they were not in its cache.
+	parsed, cached []syntax.Statement
 }
 
 func (r *request) jobs() (jobs []job) {
+	var next job
 	for _, cmd := range r.commands {
 		statements := syntax.Parse(cmd[1])
-		if cmd[0] != queryWord && len(statements) > 1 {
+		switch {
+		case cmd[0] != queryWord && len(statements) > 1:
 			panic(severalStatements())
-		}
-		if len(statements) == 0 {
+		case cmd[0] == parsedWord:
+			next.parsed = append(next.parsed, statements...)
+			continue
+		case cmd[0] == cachedWord:
+			next.cached = append(next.cached, statements...)
+			continue
+		case len(statements) == 0:
 			statements = []syntax.Statement{{}}
 		}
-		for _, statement := range statements {
-			jobs = append(jobs, job{statement, arguments(cmd), cmd[0] == prepareWord})
+		for _, next.Statement = range statements {
+			next.args, next.prepareOnly = arguments(cmd), cmd[0] == prepareWord
+			jobs, next = append(jobs, next), job{}
 		}
 	}
 	return jobs
+}
+
+// isImplicitBlock reports whether the request is one text of several statements, which counts as a transaction block. A batch does not.
+func (r *request) isImplicitBlock() bool {
+	return r.commands[len(r.commands)-1][0] == queryWord && len(r.jobs()) > 1
 }
 
 func severalStatements() *pgerr.Error {
@@ -69,7 +84,7 @@ func (w *work) receive(r wire.Request, p pace) *session {
 	if first := commands[0]; first[0] == startupWord {
 		me.startup, commands = startupSettings(first[1:]), commands[1:]
 	}
-	me.request, me.idleLeft = &request{commands: commands, pace: p}, 0
+	me.request, me.idleLeft, me.justMissed = &request{commands: commands, pace: p}, 0, missed{}
 	if commands[0][0] != cancelWord {
 		w.proceed(me)
 		return me
@@ -78,8 +93,8 @@ func (w *work) receive(r wire.Request, p pace) *session {
 	number, _ := strconv.Atoi(commands[0][3])
 	w.reply(me)
 	target := w.find(pidOf(wire.Session{Process: r.Session.Process, Round: round, Number: number}))
-	if target != nil && target.request != nil && target.request.wait.kind != answered && target.request.commands[0][1] == commands[0][1] {
-		w.fail(target, Cancelled())
+	if target != nil && target.request != nil && target.request.wait.kind != answered && lastText(target.request.commands) == commands[0][1] {
+		w.interrupt(target, Cancelled())
 	}
 	return me
 }
@@ -93,6 +108,7 @@ func (w *work) proceed(me *session) {
 	waits := false
 	err := pgerr.Catch(func() {
 		waits = suspends(func() {
+			sql = lastText(r.commands)
 			jobs := r.jobs()
 			if len(jobs) > 1 {
 				w.stamp(me)
@@ -114,7 +130,7 @@ func (w *work) proceed(me *session) {
 	case failed:
 		w.fail(me, failure)
 	case err != nil:
-		panic(pgerr.Refusal(fmt.Sprintf("%s, in %q", string(refusalOf(err)), syntax.OneLine(sql))))
+		panic(pgerr.Refusal(fmt.Sprintf("%s, in %q", string(refusalOf(err)), abridged(syntax.OneLine(sql)))))
 	case !waits:
 		w.reply(me)
 	}
@@ -173,6 +189,8 @@ func (w *work) reply(me *session) {
 	if me.tx != nil {
 		if status, limit = "T", "idle_in_transaction_session_timeout"; me.tx.failed {
 			status = "E"
+		} else if me.awaitsSnapshot() {
+			status = string(beforeSnapshot)
 		}
 	}
 	values := append([]wire.Value{{Kind: wire.Status, Text: status + me.setting("search_path")}}, me.request.results...)

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/locksim/locksim/sim/simpg/internal/datum"
@@ -34,19 +35,45 @@ func concurrentUpdate() *pgerr.Error {
 	return pgerr.New("40001", "could not serialize access due to concurrent update")
 }
 
-// scan returns the versions that the snapshot shows. The filter is for SERIALIZABLE's records only.
-func (r *run) scan(table string, filter []equality) (found []version) {
-	r.noteRead(table, filter)
-	for _, v := range r.relation(r.me, table).versions {
-		if v.visibleTo(r.me.pid) {
-			found = append(found, v)
+// scan yields the versions that the snapshot shows. If narrowed, it may leave out rows that the source's equalities rule out.
+func (e *env) scan(src *source, narrowed bool) iter.Seq[version] {
+	var filter []equality
+	for _, part := range src.filter {
+		filter = append(filter, equality{part.column, part.value.eval(e)})
+	}
+	e.noteRead(src.table.name, filter)
+	t := e.relation(e.me, src.table.name)
+	var own []version // copied, since the statement may add to them
+	for _, v := range t.versions {
+		if !v.original && v.visibleTo(e.me.pid) {
+			own = append(own, v)
 		}
 	}
-	return found
+	if t.shared == nil {
+		return slices.Values(own)
+	}
+	var lookups []lookup
+	for i := 0; narrowed && i < len(src.lookups); i++ {
+		lookups = append(lookups, columnLookup(src.table, src.lookups[i].column, src.lookups[i].value.eval(e)))
+	}
+	settled := len(t.shared.rows) - t.shared.fresh
+	return func(yield func(version) bool) {
+		for v := range t.originals(lookups) {
+			if sharedRow(v.row) < settled && v.visibleTo(e.me.pid) && !yield(*v) {
+				return
+			}
+		}
+		slices.Values(own)(yield)
+	}
 }
 
 // takeRow locks a row unless it is to be skipped.
 func (r *run) takeRow(table string, row int, wanted strength, policy string) bool {
+	if r.loading {
+		return true
+	} else if len(r.me.tx.rowLocks) > maxTouched {
+		panic(tooMany("row locks in a transaction", maxTouched))
+	}
 	for _, other := range r.sessions {
 		if other == r.me || other.tx == nil || !slices.ContainsFunc(other.tx.rowLocks, func(l rowLock) bool {
 			return l.table == table && l.row == row && l.strength+wanted >= 5
@@ -76,7 +103,7 @@ func (r *run) lockRow(table string, row int, wanted strength, policy string) (va
 	entry := r.once(func() []datum.Value {
 		t := r.relation(r.me, table)
 		seen, current := t.visible(row, r.me.pid), t.current(row, r.me.pid)
-		if wanted == forKeyShare && seen.dead && current != nil && !t.keyChanged(seen.values, current.values) {
+		if t.untouched(row) != nil || wanted == forKeyShare && seen.dead && current != nil && !t.keyChanged(seen.values, current.values) {
 			current = seen
 		}
 		if seen.dead && seen != current && r.me.tx.isolation >= repeatableRead {
@@ -100,9 +127,8 @@ func (r *run) duplicate(t *target, index *uniqueIndex, values []datum.Value, exc
 	if key == nil {
 		return nil
 	}
-	versions := r.relation(r.me, t.name).versions
-	for i := range versions {
-		v := &versions[i]
+	byKey := lookup{index.spelling, index.types, func(row []datum.Value) []datum.Value { return index.key(r, row) }, key}
+	for v := range r.relation(r.me, t.name).all(byKey) {
 		entered := slices.Index(t.unique, index) < len(t.unique)-v.unindexed
 		if !entered || v.row == except || v.dead || v.deleted.by == r.me.pid || !index.equal(key, index.key(r, v.values)) {
 			continue
@@ -126,9 +152,13 @@ func (r *run) write(t *target, row int, old, values []datum.Value) *uniqueIndex 
 	table := r.relation(r.me, t.name)
 	row = int(r.onceValue(func() datum.Value {
 		change := mark{r.me.pid, r.level(), true}
+		if len(table.versions) > maxTouched {
+			panic(tooMany("changed rows in a table", maxTouched))
+		}
 		if row == noRow {
 			row = table.newRow()
 		} else {
+			table.touch(row)
 			table.current(row, r.me.pid).deleted = change
 		}
 		if values != nil {

@@ -24,7 +24,7 @@ func (c *compiler) compare(op string, left, right *syntax.Node) expr {
 	case isRow(left) && isRow(right):
 		return c.compareRows(op, c.repeatables(fields(left)), c.repeatables(fields(right)))
 	case isRow(left) && right.Text("subLinkType") == "EXPR_SUBLINK":
-		q := c.query(right.Get("subselect"), nil)
+		q := c.sublink(right)
 		var row []expr
 		for i := range q.columns {
 			row = append(row, q.only(i))
@@ -80,8 +80,18 @@ func (q *query) only(column int) expr {
 	}}
 }
 
+// membership compares a value or a row with the rows of a query.
+type membership struct {
+	given   []expr
+	compare expr
+}
+
 // againstQuery compiles ANY, if some, or else ALL.
 func (c *compiler) againstQuery(op string, left *syntax.Node, q *query, some bool) expr {
+	return c.membership(op, left, q).against(q, some)
+}
+
+func (c *compiler) membership(op string, left *syntax.Node, q *query) membership {
 	given := c.exprs(fields(left))
 	// The test sees two rows and nothing else: the left side, and one of the query's.
 	field := func(t datum.Type, row, column int) expr {
@@ -97,11 +107,16 @@ func (c *compiler) againstQuery(op string, left *syntax.Node, q *query, some boo
 		}
 		own = append(own, field(given[i].Type, 0, i))
 	}
-	test := c.compareRows(op, own, theirs)
+	return membership{given, c.compareRows(op, own, theirs)}
+}
+
+func (m membership) test(e *env, given, row []datum.Value) datum.Value {
+	return m.compare.eval(&env{run: e.run, rows: []version{{values: given}, {values: row}}})
+}
+
+func (m membership) against(q *query, some bool) expr {
 	return expr{Type: datum.Bool, eval: func(e *env) datum.Value {
-		values := evalAll(given, e)
-		return decide(q.cached(e), some, func(row []datum.Value) datum.Value {
-			return test.eval(&env{run: e.run, rows: []version{{values: values}, {values: row}}})
-		})
+		given := evalAll(m.given, e)
+		return decide(q.cached(e), some, func(row []datum.Value) datum.Value { return m.test(e, given, row) })
 	}}
 }

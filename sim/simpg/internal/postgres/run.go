@@ -6,6 +6,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/sim/simpg/internal/datum"
 	"github.com/locksim/locksim/sim/simpg/internal/pgerr"
+	"github.com/locksim/locksim/sim/simpg/internal/syntax"
 )
 
 // run is one attempt at a statement.
@@ -13,9 +14,18 @@ type run struct {
 	*work
 	me       *session
 	args     []datum.Value
-	replayed int                        // entries of the journal
-	cache    map[*query][][]datum.Value // of what is evaluated only once
+	replayed int                  // entries of the journal
+	started  map[*query]*progress // the queries that run only once
+	answers  map[*question]bool
 	atEnd    []func()
+}
+
+func (w *work) newRun(me *session) *run {
+	return &run{work: w, me: me, started: map[*query]*progress{}, answers: map[*question]bool{}}
+}
+
+func (r *run) planOf(s syntax.Statement) *plan {
+	return r.shared.plan(r.catalog(r.me), r.me.setting("search_path"), s)
 }
 
 // once does something that has an effect or may come out differently later, unless an earlier attempt
@@ -46,30 +56,54 @@ func (w *work) execute(me *session, j job) wire.Value {
 	if me.request.timeLeft == 0 {
 		me.request.timeLeft = me.duration("statement_timeout")
 	}
-	r := &run{work: w, me: me, cache: map[*query][][]datum.Value{}}
-	p := w.shared.plan(w.catalog(me), me.setting("search_path"), j.Statement)
-	switch {
-	case j.prepareOnly:
+	r := w.newRun(me)
+	defer r.stopQueries()
+	r.parseFirst(j)
+	p := r.planOf(j.Statement)
+	if j.prepareOnly {
 		w.shared.learn(w.catalog(me)) // it may be the work of two transactions, which neither saw
+		r.parse(p)
 		return encodeResult("", nil, nil)
-	case p.utility != nil:
-		return p.utility(r)
-	case len(j.args) < len(p.Parameters):
-		panic(pgerr.New("42P02", "there is no parameter $%d", len(j.args)+1))
 	}
+	if r.mayRefuse(p, j); p.utility != nil {
+		return p.utility(r)
+	}
+	r.admitPlan(p)
+	r.bind(p, j.args)
+	return r.query(p)
+}
+
+// admitPlan gets ready what a query needs of the session.
+func (r *run) admitPlan(p *plan) {
+	if zone := r.me.setting("timezone"); p.usesTimes && zone != defaults["timezone"] {
+		panic(pgerr.Refusal("dates and times in the time zone " + zone))
+	} else if p.usesClock {
+		r.stamp(r.me)
+	}
+}
+
+// bind is given the arguments as texts.
+func (r *run) bind(p *plan, args []datum.Value) {
+	if len(args) < len(p.Parameters) {
+		panic(pgerr.New("42P02", "there is no parameter $%d", len(args)+1))
+	}
+	r.args = make([]datum.Value, len(p.Parameters))
 	for i, t := range p.Parameters {
-		if r.args = append(r.args, datum.Value{}); j.args[i].Valid {
-			r.args[i] = datum.Parse(t, j.args[i].S)
+		if args[i].Valid {
+			r.args[i] = datum.Parse(t, args[i].S)
 		}
 	}
-	return r.query(p)
+}
+
+func (r *run) finish() {
+	for _, check := range r.atEnd {
+		check()
+	}
+	r.endStatement(r.me)
 }
 
 func (r *run) query(p *plan) wire.Value {
 	tx := r.me.tx
-	if p.usesClock {
-		r.stamp(r.me)
-	}
 	// A transaction's snapshot is older than any wait for a table, and a statement's is not.
 	tx.queried = true
 	newSnapshot := !tx.snapshot
@@ -88,10 +122,7 @@ func (r *run) query(p *plan) wire.Value {
 	for _, change := range p.changes { // they run whether or not anything reads them
 		change.cached(root)
 	}
-	for _, check := range r.atEnd {
-		check()
-	}
-	r.endStatement(r.me)
+	r.finish()
 	tag := p.root.verb + " " + strconv.Itoa(len(rows))
 	if p.root.verb == "INSERT" {
 		tag = "INSERT 0 " + strconv.Itoa(len(rows))
@@ -104,6 +135,6 @@ func (r *run) query(p *plan) wire.Value {
 
 func (r *run) mustBeWritable(what string) {
 	if r.me.tx.readOnly {
-		panic(pgerr.New("25006", "cannot execute %s in a read-only transaction", what))
+		panic(readOnly(what))
 	}
 }

@@ -15,7 +15,9 @@ type scope struct {
 	outer      *scope
 	depth      int
 	sources    []*source
-	joins      []expr // the conditions of inner joins, which count as part of the WHERE
+	joins      []conjunct  // the conditions of inner joins, which count as part of the WHERE
+	used       []columnUse // each use of one of its columns so far
+	calls      []string    // each call so far of a function whose effect other sessions feel
 	aggregates []aggregate
 	plain      int  // counts the uses of its columns outside aggregates
 	inserted   bool // the RETURNING of an INSERT is being compiled
@@ -35,6 +37,7 @@ type env struct {
 	depth  int
 	rows   []version
 	totals []datum.Value
+	before *env // when rows are checked again after a wait, what they were at first
 }
 
 func (s *scope) enter(outer *env) *env {
@@ -45,9 +48,12 @@ func (s *scope) enter(outer *env) *env {
 type source struct {
 	name     string
 	columns  []Column
-	table    *definition // nil for anything else
-	scan     func(*env) []version
-	filter   []filterPart
+	table    *definition       // nil for anything else
+	filter   []filterPart      // of a table: the equalities with constants, for SERIALIZABLE's records
+	lookups  []filterPart      // of a table: all that can find its rows
+	rows     func(*env) rowSeq // of anything else
+	query    *query            // of a subquery or a WITH
+	with     *namedQuery
 	leftJoin *expr // the condition, if it is the right side of one
 	derived  bool  // it is a subquery
 }
@@ -64,26 +70,13 @@ func (c *compiler) addTable(d *definition, name string) {
 	for _, column := range d.columns {
 		s.columns = append(s.columns, Column{column.name, column.Type})
 	}
-	s.scan = func(e *env) []version {
-		var filter []equality
-		for _, part := range s.filter {
-			filter = append(filter, equality{part.column, part.value.eval(e)})
-		}
-		return e.scan(d.name, filter)
-	}
 	c.scope.sources = append(c.scope.sources, s)
 }
 
-func (c *compiler) addRows(n *syntax.Node, columns []Column, rows func(*env) [][]datum.Value) {
-	c.scope.sources = append(c.scope.sources, &source{
-		name: aliasOf(n), columns: slices.Clone(columns), derived: n.Kind() == "RangeSubselect",
-		scan: func(e *env) (versions []version) {
-			for _, values := range rows(e) {
-				versions = append(versions, version{values: values})
-			}
-			return versions
-		},
-	})
+func (c *compiler) addRows(n *syntax.Node, columns []Column, rows func(*env) rowSeq) *source {
+	s := &source{name: aliasOf(n), columns: slices.Clone(columns), derived: n.Kind() == "RangeSubselect", rows: rows}
+	c.scope.sources = append(c.scope.sources, s)
+	return s
 }
 
 func (c *compiler) from(n *syntax.Node) {
@@ -96,7 +89,7 @@ func (c *compiler) from(n *syntax.Node) {
 	case "RangeSubselect":
 		refuse(n, map[string]string{"lateral": "LATERAL"})
 		q := c.beside(c.scope.outer, n.Get("subquery"))
-		c.addRows(n, q.columns, func(e *env) [][]datum.Value { return q.cached(e.outer) })
+		c.addRows(n, q.columns, func(e *env) rowSeq { return q.rows(e.outer) }).query = q
 	default:
 		panic(pgerr.Refusal(formOf(n)))
 	}
@@ -117,26 +110,29 @@ func (c *compiler) fromFunction(n, where *syntax.Node) {
 		panic(pgerr.Refusal("a function in FROM with a condition that is not about its result"))
 	}
 	q := &query{each: func(e *env, yield func([]datum.Value) bool) { yield([]datum.Value{x.eval(e)}) }}
-	c.addRows(n, columns, q.cached)
-	c.scope.sources[0].name = name
+	c.addRows(n, columns, q.rows).name = name
 }
 
 func (c *compiler) fromName(n *syntax.Node) {
 	for _, q := range slices.Backward(c.with) {
 		if q.name == n.Text("relname") && !n.Has("schemaname") {
-			c.addRows(n, q.columns, q.cached)
+			src := c.addRows(n, q.columns, q.rows)
+			src.query, src.with = q.query, q
+			if q.readers++; q.effects {
+				c.effects++
+			}
 			return
 		}
 	}
 	c.plan.scans++
 	if v, ok := views[strings.TrimPrefix(strings.Join(nameOf(n), "."), "pg_catalog.")]; ok {
 		p := c.plan
-		c.addRows(n, v.columns, func(e *env) [][]datum.Value {
+		c.addRows(n, v.columns, func(e *env) rowSeq {
 			rows := v.read(e)
 			if p.races() {
 				e.pauseOnce()
 			}
-			return rows
+			return slices.Values(rows)
 		})
 		return
 	}
@@ -149,35 +145,21 @@ func (c *compiler) join(n *syntax.Node) {
 	refuse(n, map[string]string{"isNatural": "NATURAL JOIN", "usingClause": "JOIN … USING", "alias": "an alias for a join"})
 	c.from(n.Get("larg"))
 	c.from(n.Get("rarg"))
-	on := c.condition(n.Get("quals"))
 	switch kind := n.Text("jointype"); {
 	case kind == "JOIN_INNER":
-		c.scope.joins = append(c.scope.joins, on)
+		for _, part := range conjuncts(n.Get("quals")) {
+			c.scope.joins = append(c.scope.joins, c.conjunct(part, false))
+		}
 	case kind == "JOIN_LEFT" && n.Get("rarg").Kind() != "JoinExpr":
+		calls := len(c.scope.calls)
+		on := c.condition(n.Get("quals"))
+		if len(c.scope.calls) > calls {
+			panic(callInJoin(c.scope.calls[calls]))
+		}
 		c.scope.sources[len(c.scope.sources)-1].leftJoin = &on
 	default:
 		panic(pgerr.Refusal("this kind of outer join"))
 	}
-}
-
-// combine visits every combination of rows from the source at i on, until visit returns false.
-func (s *scope) combine(e *env, i int, visit func() bool) bool {
-	if i == len(s.sources) {
-		return visit()
-	}
-	src, matched := s.sources[i], false
-	for _, e.rows[i] = range src.scan(e) {
-		if src.leftJoin == nil || src.leftJoin.eval(e).True() {
-			if matched = true; !s.combine(e, i+1, visit) {
-				return false
-			}
-		}
-	}
-	if src.leftJoin != nil && !matched {
-		e.rows[i] = version{values: make([]datum.Value, len(src.columns))}
-		return s.combine(e, i+1, visit)
-	}
-	return true
 }
 
 // locate returns the scope, the source and the column that a name stands for.
@@ -214,8 +196,12 @@ func (c *compiler) locate(parts []string) (s *scope, src, column int) {
 func (c *compiler) columnOf(s *scope, src, column int) expr {
 	c.reach = min(c.reach, s.depth)
 	s.plain++
+	s.used = append(s.used, columnUse{src, column})
 	about := s.sources[src].columns[column]
-	if t := s.sources[src].table; t != nil && about.Type == datum.Other {
+	c.plan.usesTimes = c.plan.usesTimes || about.Type.IsTime()
+	if t := s.sources[src].table; t != nil && t.columns[column].generated {
+		panic(pgerr.Refusal("generated columns (" + t.name + "." + about.Name + ")"))
+	} else if t != nil && about.Type == datum.Other {
 		c.stored = append(c.stored, t.name+"."+about.Name+" is of type "+t.columns[column].Written)
 	}
 	return expr{Type: about.Type, name: about.Name, eval: func(e *env) datum.Value {
@@ -224,49 +210,4 @@ func (c *compiler) columnOf(s *scope, src, column int) expr {
 		}
 		return e.rows[src].values[column]
 	}}
-}
-
-// where compiles a WHERE. Calls with effects come last, as they do when an index finds the rows.
-func (c *compiler) where(n *syntax.Node) expr {
-	parts, volatile := slices.Clone(c.scope.joins), []expr(nil)
-	for _, part := range conjuncts(n) {
-		before := c.volatiles
-		if compiled := c.condition(part); c.volatiles > before {
-			volatile = append(volatile, compiled)
-		} else {
-			parts = append(parts, compiled)
-		}
-		if part.Text("kind") == "AEXPR_OP" && part.Names("name")[0] == "=" {
-			left, right := fields(part.Get("lexpr")), fields(part.Get("rexpr"))
-			for i := range min(len(left), len(right)) {
-				c.noteEquality(left[i], right[i])
-				c.noteEquality(right[i], left[i])
-			}
-		}
-	}
-	parts = append(parts, volatile...)
-	return expr{Type: datum.Bool, eval: func(e *env) datum.Value {
-		return datum.Truth(!slices.ContainsFunc(parts, func(part expr) bool { return !part.eval(e).True() }))
-	}}
-}
-
-func conjuncts(n *syntax.Node) (parts []*syntax.Node) {
-	if n != nil && n.Text("boolop") != "AND_EXPR" {
-		return []*syntax.Node{n}
-	}
-	for _, arg := range n.List("args") {
-		parts = append(parts, conjuncts(arg)...)
-	}
-	return parts
-}
-
-func (c *compiler) noteEquality(name, value *syntax.Node) {
-	if name.Kind() != "ColumnRef" || value.Kind() != "A_Const" && value.Kind() != "ParamRef" {
-		return
-	}
-	s, src, column := c.locate(name.Names("fields"))
-	t, x := s.sources[src].columns[column].Type, c.expr(value)
-	if common := datum.Common(t, x.Type); s == c.scope && (common == t || common.IsInteger() || common.IsText()) {
-		s.sources[src].filter = append(s.sources[src].filter, filterPart{column, c.convert(x, common, false)})
-	}
 }

@@ -10,17 +10,13 @@ import (
 )
 
 type selection struct {
-	*scope
+	*finder
 	targets       []expr
-	where         expr
 	order         []sortKey
+	presorted     *question // whether an index gives the rows in that order
 	limit, offset expr
+	limited       bool // it has either
 	locks         []locking
-}
-
-type sortKey struct {
-	expr
-	compare func(a, b datum.Value) int
 }
 
 type locking struct {
@@ -37,10 +33,11 @@ func (c *compiler) selection(n *syntax.Node, wanted []datum.Type) *query {
 	if n.Text("limitOption") == "LIMIT_OPTION_WITH_TIES" {
 		panic(pgerr.Refusal("WITH TIES"))
 	}
-	s := &selection{scope: c.scope}
-	if n.Has("valuesLists") || n.Has("larg") {
+	s := &selection{finder: &finder{scope: c.scope}, limited: n.Has("limitCount") || n.Has("limitOffset")}
+	combined := n.Has("valuesLists") || n.Has("larg")
+	if combined {
 		q := c.combination(n)
-		c.addRows(nil, q.columns, q.all)
+		c.addRows(nil, q.columns, q.afresh)
 		s.targets = c.star("")
 	} else {
 		for _, item := range n.List("fromClause") {
@@ -56,7 +53,7 @@ func (c *compiler) selection(n *syntax.Node, wanted []datum.Type) *query {
 	if len(s.aggregates) > 0 && s.plain > 0 {
 		panic(pgerr.New("42803", "a column must appear in the GROUP BY clause or be used in an aggregate function"))
 	}
-	s.where = c.where(n.Get("whereClause"))
+	s.finder = newFinder(c.scope, c.where(n.Get("whereClause")))
 	columns := c.resolve(s.targets, wanted)
 	for _, item := range n.List("sortClause") {
 		s.order = append(s.order, c.sortKey(item, s.targets))
@@ -68,14 +65,21 @@ func (c *compiler) selection(n *syntax.Node, wanted []datum.Type) *query {
 	if len(s.aggregates) > 0 && s.locks != nil {
 		panic(pgerr.New("0A000", "FOR UPDATE is not allowed with aggregate functions"))
 	}
-	return &query{verb: "SELECT", columns: columns, each: s.each}
+	if s.presorted = s.sortedByIndex(); s.order == nil && (s.limited && s.aggregates == nil || s.locks != nil || s.calls != nil) {
+		s.indexes = c.indexOrders()
+	}
+	q := &query{verb: "SELECT", columns: columns, each: s.planned(), union: n.Has("larg") && !s.limited}
+	if !combined {
+		q.selection = s
+	}
+	return q
 }
 
 func (c *compiler) star(table string) (list []expr) {
 	for i, src := range c.scope.sources {
 		for j := range src.columns {
 			if table == "" || table == src.name {
-				list = append(list, c.columnOf(c.scope, i, j))
+				list = append(list, c.traced(func() expr { return c.columnOf(c.scope, i, j) }))
 			}
 		}
 	}
@@ -87,7 +91,7 @@ func (c *compiler) targets(nodes []*syntax.Node) (list []expr) {
 		if parts := n.Names("val", "fields"); slices.Contains(parts, "*") {
 			list = append(list, c.star(append([]string{""}, parts...)[len(parts)-1])...)
 		} else {
-			x := c.expr(n.Get("val"))
+			x := c.traced(func() expr { return c.expr(n.Get("val")) })
 			list = append(list, x.named(cmp.Or(n.Text("name"), x.name, "?column?")))
 		}
 	}
@@ -107,7 +111,7 @@ func (c *compiler) resolve(targets []expr, wanted []datum.Type) (columns []Colum
 	return columns
 }
 
-func (c *compiler) sortKey(n *syntax.Node, targets []expr) (k sortKey) {
+func (c *compiler) sortKey(n *syntax.Node, targets []expr) sortKey {
 	refuse(n, map[string]string{"useOp": "ORDER BY … USING"})
 	by := n.Get("node")
 	i := slices.IndexFunc(targets, func(x expr) bool { return slices.Equal(by.Names("fields"), []string{x.name}) })
@@ -116,23 +120,19 @@ func (c *compiler) sortKey(n *syntax.Node, targets []expr) (k sortKey) {
 			panic(pgerr.New("42P10", "ORDER BY position %d is not in select list", i+1))
 		}
 	}
-	if i >= 0 {
-		k.expr = targets[i]
+	var x expr
+	if i >= 0 && targets[i].volatile && len(c.scope.calls) > 0 {
+		panic(pgerr.Refusal("a call with effects in ORDER BY"))
+	} else if i >= 0 {
+		x = targets[i]
 	} else {
-		k.expr = c.repeatable(by)
+		x = c.traced(func() expr { return c.repeatable(by) })
 	}
-	compare, sign := datum.Comparer(k.Type, true), 1
+	sign := 1
 	if n.Text("sortby_dir") == "SORTBY_DESC" {
 		sign = -1
 	}
-	nulls := cmp.Or(map[string]int{"SORTBY_NULLS_FIRST": -1, "SORTBY_NULLS_LAST": 1}[n.Text("sortby_nulls")], sign)
-	k.compare = func(a, b datum.Value) int {
-		if a.Valid && b.Valid {
-			return sign * compare(a, b)
-		}
-		return nulls * int(datum.Truth(b.Valid).N-datum.Truth(a.Valid).N)
-	}
-	return k
+	return ordering(x, sign, cmp.Or(map[string]int{"SORTBY_NULLS_FIRST": -1, "SORTBY_NULLS_LAST": 1}[n.Text("sortby_nulls")], sign))
 }
 
 func (c *compiler) count(n *syntax.Node) expr {
@@ -158,6 +158,7 @@ func (c *compiler) locking(n *syntax.Node) (locks []locking) {
 			}
 			c.plan.actions++
 			c.plan.guarded++
+			c.effects++
 			locks = append(locks, locking{i, wanted, n.Text("waitPolicy")})
 		}
 	}

@@ -72,6 +72,8 @@ func (r *run) noteWrite(table string, rows ...[]datum.Value) {
 	r.endanger()
 }
 
+var serializes = question{usual: "lets {P}'s transaction go on", other: "cannot serialize {P}'s transaction"}
+
 // checkSerial is called wherever the real server may notice that the transaction must fail. If it
 // is strict, the real one is bound to.
 func (r *run) checkSerial(strict bool) {
@@ -81,7 +83,7 @@ func (r *run) checkSerial(strict bool) {
 	if r.onceValue(func() datum.Value {
 		danger := r.me.tx.danger
 		if danger == possible || danger == certain && !strict {
-			r.suspend(wait{kind: forChoice}, len(r.queue))
+			return r.ask(serializes)
 		}
 		return datum.Truth(danger == certain)
 	}).True() {

@@ -6,19 +6,18 @@
 // tells it what came of everything that it has already done, so it arrives where it left off (run.go).
 // In the same way a request stops wherever another session could come in the middle of it (part.go).
 //
-// What a real server is free to do either way becomes an option for the search (wait.go), and what
-// is not simulated is an error. Neither is ever guessed.
+// What a real server is free to do either way becomes a choice of the search (choice.go). That includes
+// what its planner may do (where.go, subquery.go, join.go, pushdown.go, order.go). What is not simulated
+// is an error. Neither is ever guessed.
 package postgres
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/wire"
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/sim/simpg/internal/pgerr"
-	"github.com/locksim/locksim/sim/simpg/internal/syntax"
 )
 
 type server struct {
@@ -53,57 +52,25 @@ func (p pid) session() wire.Session {
 }
 
 type session struct {
-	pid      pid
-	startup  settings // from the connection string. They come with every request
-	settings settings
-	known    bool // the client has asked for the pid, so it must not change
-	orphan   bool // the client has hung up, which the server notices when it next replies
-	holds    []hold
-	tx       *transaction
-	request  *request
-	idleLeft time.Duration // until the server ends it for being idle; 0 for never
+	pid        pid
+	startup    settings // from the connection string. They come with every request
+	settings   settings
+	known      bool // the client has asked for the pid, so it must not change
+	orphan     bool // the client has hung up, which the server notices when it next replies
+	holds      []hold
+	tx         *transaction
+	request    *request
+	idleLeft   time.Duration // until the server ends it for being idle; 0 for never
+	justMissed missed        // the lock whose wait a timeout or a cancel has ended in this instant
 }
 
 // work is a state in the making.
 type work struct {
 	server
-	outcome wire.Outcome
-	now     time.Time
-	loading bool // the schema is being loaded
-}
-
-// Start returns a server that has run the script. Catalogs learns of its tables.
-func Start(script string, now time.Time, shared *Catalogs) (wire.Server, error) {
-	syntax.Start()
-	statements, err := syntax.Script(script)
-	if err != nil {
-		return nil, fmt.Errorf("schema: %w", err)
-	}
-	me := &session{pid: pidOf(wire.Session{})}
-	w := &work{now: now, loading: true, server: server{
-		shared: shared, day: now.UTC().Format(time.DateOnly),
-		sessions: []*session{me}, relations: []relation{{definition: &definition{kind: aSchema, name: "public"}}},
-	}}
-	for _, statement := range statements {
-		me.request = &request{}
-		if err := w.attempt(me, statement); err != nil {
-			return nil, fmt.Errorf("schema: %w: %s", err, syntax.OneLine(statement.SQL))
-		}
-		if me.tx != nil && !me.tx.explicit {
-			w.end(me, true)
-		}
-	}
-	if me.tx != nil {
-		return nil, errors.New("schema: it leaves a transaction open")
-	}
-	shared.learn(w.catalog(me))
-	w.sessions = nil
-	w.tidy()
-	return &w.server, nil
-}
-
-func (w *work) attempt(me *session, statement syntax.Statement) error {
-	return pgerr.Catch(func() { w.execute(me, job{Statement: statement}) })
+	outcome  wire.Outcome
+	now      time.Time
+	loading  bool // the schema is being loaded
+	refusing pid  // the session that is to have a statement refused
 }
 
 func (s *server) Apply(in wire.Input) (wire.Outcome, error) {
@@ -114,21 +81,24 @@ func (s *server) Apply(in wire.Input) (wire.Outcome, error) {
 }
 
 func (s *server) Actions() (actions []wire.Action) {
-	for i, text := range s.options() {
-		actions = append(actions, wire.Action{Kind: wire.Choice, Text: text, Do: func(now time.Time, _ time.Duration) (wire.Outcome, error) {
-			return s.change(now, func(w *work) bool {
-				w.decide(i)
-				return true
-			})
-		}})
+	for _, way := range s.ways() {
+		actions = append(actions, wire.Action{Kind: wire.Choice, Text: way.text, Pass: way.pass, Do: s.doing(func(w *work) bool {
+			way.take(w)
+			return true
+		})})
 	}
 	return actions
 }
 
 func (s *server) ActionsFor(r wire.Request) []wire.Action {
-	return []wire.Action{{Kind: wire.Part, Do: func(now time.Time, _ time.Duration) (wire.Outcome, error) {
-		return s.change(now, func(w *work) bool { return w.part(r) })
-	}}}
+	return []wire.Action{
+		{Kind: wire.Part, Do: s.doing(func(w *work) bool { return w.part(r) })},
+		{Kind: wire.AsFault, Fault: fault.Refusal, Do: s.doing(func(w *work) bool { return w.refuse(r) })},
+	}
+}
+
+func (s *server) doing(do func(*work) bool) func(time.Time, time.Duration) (wire.Outcome, error) {
+	return func(now time.Time, _ time.Duration) (wire.Outcome, error) { return s.change(now, do) }
 }
 
 // change returns the outcome of some work on a copy of the state. The copy is thrown away if do reports false.
@@ -186,7 +156,7 @@ func (s *server) find(p pid) *session {
 
 // open reports whether the session differs from a new one.
 func (s *session) open() bool {
-	return s.tx != nil || s.request != nil || s.known || len(s.holds) > 0 || len(s.settings) > 0
+	return s.tx != nil || s.request != nil || s.known || len(s.holds) > 0 || len(s.settings) > 0 || s.justMissed != missed{}
 }
 
 // clone copies whatever is changed in place. Definitions, settings, values and lists of pids never are.
@@ -226,6 +196,9 @@ func cloneRelations(list []relation) []relation {
 func (w *work) tidy() {
 	w.sessions = slices.DeleteFunc(w.sessions, func(s *session) bool { return !s.open() })
 	w.forgetSerial()
+	for i := range w.relations {
+		w.relations[i].untouch()
+	}
 	if slices.ContainsFunc(w.sessions, func(s *session) bool { return s.tx != nil }) {
 		return
 	}
@@ -238,7 +211,9 @@ func (w *work) tidy() {
 
 func (s *server) Sessions() (states []wire.SessionState) {
 	for _, me := range s.sessions {
-		states = append(states, wire.SessionState{Session: me.pid.session(), Waiting: me.request != nil && me.request.pace == whole})
+		states = append(states, wire.SessionState{
+			Session: me.pid.session(), Waiting: me.request != nil && me.request.pace == whole, Brief: me.justMissed != missed{},
+		})
 	}
 	return states
 }

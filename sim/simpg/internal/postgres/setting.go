@@ -48,8 +48,9 @@ var defaults = map[string]string{
 	"default_transaction_isolation": "read committed", "default_transaction_read_only": "off",
 	"search_path": DefaultSearchPath, "application_name": "", "database": "postgres", "user": "postgres",
 	"client_min_messages": "notice", "extra_float_digits": "1",
+	"timezone": "UTC", // in any other, a statement that has a date or a time is refused
 	// These cannot be changed.
-	"timezone": "UTC", "client_encoding": "UTF8", "datestyle": "ISO, MDY", "standard_conforming_strings": "on",
+	"transaction_timeout": "0", "client_encoding": "UTF8", "datestyle": "ISO, MDY", "standard_conforming_strings": "on",
 	"server_version": Version, "server_version_num": "150000", "synchronous_commit": "on",
 }
 
@@ -86,9 +87,9 @@ func invalidSetting(name, value string) *pgerr.Error {
 }
 
 var (
-	durationText  = regexp.MustCompile(`^\s*(\d+\.?\d*)\s*(|ms|s|min|h|d)\s*$`)
+	durationText  = regexp.MustCompile(`^\s*(\d+\.?\d*)\s*(|us|ms|s|min|h|d)\s*$`)
 	durationUnits = map[string]time.Duration{
-		"": time.Millisecond, "ms": time.Millisecond, "s": time.Second, "min": time.Minute, "h": time.Hour, "d": 24 * time.Hour,
+		"": time.Millisecond, "us": time.Microsecond, "ms": time.Millisecond, "s": time.Second, "min": time.Minute, "h": time.Hour, "d": 24 * time.Hour,
 	}
 )
 
@@ -112,7 +113,9 @@ func normalise(name, value string) string {
 		return lower
 	case strings.HasSuffix(name, "transaction_read_only"):
 		return onOff(datum.Parse(datum.Bool, value).True())
-	case known && strings.HasSuffix(name, "_timeout"):
+	case name == "timezone" && datum.IsUTC(value):
+		return standard
+	case known && strings.HasSuffix(name, "_timeout") && name != "transaction_timeout":
 		d := parseDuration(name, value)
 		for _, unit := range []string{"d", "h", "min", "s", "ms"} {
 			if d > 0 && d%durationUnits[unit] == 0 {
@@ -121,9 +124,9 @@ func normalise(name, value string) string {
 		}
 		return "0"
 	case strings.Contains(name, ".") || slices.Contains(
-		[]string{"search_path", "application_name", "database", "user", "client_min_messages", "extra_float_digits"}, name):
+		[]string{"search_path", "application_name", "database", "user", "client_min_messages", "extra_float_digits", "timezone"}, name):
 		return value
-	case known && strings.HasPrefix(strings.ToLower(standard), strings.ReplaceAll(lower, "-", "")) || name == "timezone" && datum.IsUTC(value):
+	case known && strings.HasPrefix(strings.ToLower(standard), strings.ReplaceAll(lower, "-", "")):
 		return standard
 	}
 	panic(pgerr.Refusal("setting " + name + " to " + syntax.Quote(value)))
@@ -145,9 +148,6 @@ func IsDefault(name, value string) bool {
 func (r *run) set(name string, value datum.Value, local bool) {
 	me, tx := r.me, r.me.tx
 	name = strings.ToLower(name)
-	if _, known := defaults[name]; r.loading && !known && !strings.HasPrefix(name, "transaction_") {
-		return // a dump's settings are about how it is restored, and end with it
-	}
 	initial, _ := (&session{startup: me.startup}).lookUp(name)
 	text := initial
 	if value.Valid {

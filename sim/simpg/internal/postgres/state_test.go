@@ -49,35 +49,40 @@ func TestWhatIsNotSimulatedIsNamed(t *testing.T) {
 	server := simulate(t, seats+`
 		CREATE TABLE audited (id int);
 		CREATE TRIGGER t BEFORE INSERT ON audited FOR EACH ROW EXECUTE FUNCTION f();
-		CREATE TABLE member (email citext UNIQUE);
+		CREATE TABLE member (email citext UNIQUE, code text CHECK (code ~ 'x'), twice int GENERATED ALWAYS AS (2) STORED);
+		INSERT INTO member VALUES ('a@b');
 		CREATE SEQUENCE cached CACHE 20;
 		CREATE VIEW free AS SELECT 1;
 		CREATE TABLE odd (id int DEFAULT f(), tags text[]);
 		CREATE TABLE guest (seat int REFERENCES seat ON DELETE CASCADE);
 		INSERT INTO guest VALUES (1)`).worlds[0].server
 	for sql, form := range map[string]string{
-		"LISTEN x":                             "LISTEN",
-		"DO $$ BEGIN END $$":                   "DO",
-		"COPY seat FROM STDIN":                 "COPY",
-		"SELECT DISTINCT n FROM seat":          "DISTINCT",
-		"SELECT n FROM seat GROUP BY n":        "GROUP BY",
-		"SELECT row_number() OVER ()":          "window functions",
-		"SELECT random()":                      "the function random()",
-		"SELECT pg_terminate_backend(1)":       "the function pg_terminate_backend(integer)",
-		"SELECT 'a' ~ 'b'":                     "the operator unknown ~ unknown",
-		"SELECT xmax FROM seat":                "the column xmax",
-		"SELECT relation FROM pg_locks":        "the column relation",
-		"SELECT 1 FROM pg_stat_activity":       "the system catalog pg_stat_activity",
-		"SELECT 1 FROM generate_series(1, 2)":  "the function generate_series(integer, integer)",
-		"SELECT FROM seat, pg_sleep(1)":        "a function in FROM beside anything else",
-		"SELECT FROM pg_sleep(1) WHERE false":  "a condition that is not about its result",
-		"SELECT currval('ticket')":             "currval of a sequence that the same transaction has not drawn from",
-		"SELECT power(2, 0.5)":                 "not a small whole number",
-		"SELECT xmax = 0 FROM seat":            "the column xmax",
-		"SELECT nextval('cached')":             "a sequence with a CACHE above 1",
-		"INSERT INTO member DEFAULT VALUES":    "public.member.email is of type citext",
-		"SELECT 'tomorrow'::date":              "not in ISO 8601 form",
-		"SET TIME ZONE 'Asia/Tokyo'":           "setting timezone to 'Asia/Tokyo'",
+		"LISTEN x":                                                    "LISTEN",
+		"DO $$ BEGIN END $$":                                          "DO",
+		"COPY seat FROM STDIN":                                        "COPY",
+		"SELECT DISTINCT n FROM seat":                                 "DISTINCT",
+		"SELECT n FROM seat GROUP BY n":                               "GROUP BY",
+		"SELECT row_number() OVER ()":                                 "window functions",
+		"SELECT random()":                                             "the function random()",
+		"SELECT pg_terminate_backend(1)":                              "the function pg_terminate_backend(integer)",
+		"SELECT 'a' ~ 'b'":                                            "the operator unknown ~ unknown",
+		"SELECT xmax FROM seat":                                       "the column xmax",
+		"SELECT relation FROM pg_locks":                               "the column relation",
+		"SELECT 1 FROM pg_stat_activity":                              "the system catalog pg_stat_activity",
+		"SELECT 1 FROM generate_series(1, 2)":                         "the function generate_series(integer, integer)",
+		"SELECT FROM seat, pg_sleep(1)":                               "a function in FROM beside anything else",
+		"SELECT FROM pg_sleep(1) WHERE false":                         "a condition that is not about its result",
+		"SELECT currval('ticket')":                                    "currval of a sequence that the same transaction has not drawn from",
+		"SELECT power(2, 0.5)":                                        "not a small whole number",
+		"SELECT xmax = 0 FROM seat":                                   "the column xmax",
+		"SELECT nextval('cached')":                                    "a sequence with a CACHE above 1",
+		"INSERT INTO member DEFAULT VALUES":                           "public.member.email is of type citext",
+		"SELECT 'tomorrow'::date":                                     "not in ISO 8601 form",
+		"SET TIME ZONE 'Asia/Tokyo'; SELECT now()":                    "dates and times in the time zone Asia/Tokyo",
+		"SELECT FROM seat a, seat b WHERE pg_try_advisory_lock(a.id)": "pg_try_advisory_lock in a condition on a join",
+		"SELECT FROM seat WHERE nextval('ticket') > 0 AND pg_try_advisory_lock(1) AND pg_try_advisory_lock(2)": "three conditions with side effects",
+		"SELECT twice FROM member":             "generated columns (public.member.twice)",
+		"UPDATE member SET code = 'x'":         "the operator text ~ unknown",
 		"SET synchronous_commit = off":         "setting synchronous_commit",
 		"CREATE TEMP TABLE t ()":               "temporary tables",
 		"BEGIN; PREPARE TRANSACTION 'x'":       "prepared transactions",

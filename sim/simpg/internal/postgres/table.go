@@ -60,7 +60,7 @@ func (d *ddl) addColumn(t *definition, n *syntax.Node) func() {
 		d.number(t, &c, nil)
 	}
 	if collation := n.Names("collClause", "collname"); collation != nil && d.collates(collation) {
-		t.refused = "a column with a collation of the user's own"
+		c.Spec = datum.Spec{Type: datum.Other, Written: "text with the collation " + strings.Join(collation, ".")}
 	}
 	t.columns = append(t.columns, c)
 	return func() {
@@ -95,8 +95,9 @@ func (d *ddl) constrain(t *definition, n *syntax.Node, own string) {
 	name := func(suffix string, parts ...string) string {
 		return cmp.Or(n.Text("conname"), d.freeName(t, strings.Join(slices.Concat([]string{bare(t.name)}, parts, []string{suffix}), "_")))
 	}
+	obstruct := func(what string) { t.obstacles = append(t.obstacles, obstacle{n.Text("conname"), what, rowWrites}) }
 	if n.Has("deferrable") || n.Has("indexname") || n.Has("nulls_not_distinct") {
-		t.refused = "a constraint that is DEFERRABLE, USING INDEX or NULLS NOT DISTINCT"
+		obstruct("a constraint that is DEFERRABLE, USING INDEX or NULLS NOT DISTINCT")
 	}
 	switch kind := strings.TrimPrefix(n.Text("contype"), "CONSTR_"); kind {
 	case "NULL", "ATTR_NOT_DEFERRABLE", "ATTR_IMMEDIATE":
@@ -125,14 +126,18 @@ func (d *ddl) constrain(t *definition, n *syntax.Node, own string) {
 		if i := slices.IndexFunc(parent.indexes, func(i index) bool { return i.primary }); key.parentColumns == nil && i >= 0 {
 			key.parentColumns = parent.indexes[i].columns
 		}
-		if t.foreign = append(t.foreign, key); parent.refused == partitions {
-			t.refused = partitions
-		}
+		t.foreign = append(t.foreign, key)
+	case "GENERATED":
+		t.columns[t.mustColumn(own)].generated = true
+	case "EXCLUSION":
+		obstruct("exclusion constraints")
 	default:
-		t.refused = map[string]string{"GENERATED": "generated columns", "EXCLUSION": "exclusion constraints"}[kind]
-		t.refused = cmp.Or(t.refused, "a constraint that is DEFERRABLE")
+		obstruct("a constraint that is DEFERRABLE")
 	}
 }
+
+// rowWrites are the statements that a constraint bears on.
+var rowWrites = []string{"INSERT", "UPDATE"}
 
 func (d *ddl) freeName(t *definition, stem string) string {
 	name := stem
@@ -162,30 +167,28 @@ func (d *ddl) createIndex(n *syntax.Node) {
 		}
 		i.columns, i.expressions = append(i.columns, element.Text("name")), append(i.expressions, elementOf(element))
 	}
-	if n.Has("nulls_not_distinct") {
-		t.refused = "an index with NULLS NOT DISTINCT"
-	}
 	i.name = cmp.Or(n.Text("idxname"), d.freeName(t.definition, bare(table)+"_"+strings.Join(i.columns, "_")+"_idx"))
-	t.indexes = append(t.indexes, i)
-	d.revalidate(table)
+	if n.Has("nulls_not_distinct") {
+		t.obstacles = append(t.obstacles, obstacle{i.name, "an index with NULLS NOT DISTINCT", rowWrites})
+	}
+	if t.indexes = append(t.indexes, i); i.unique {
+		d.revalidate(table)
+	}
 }
 
 // revalidate checks the rows that a table has against its new constraints.
 func (d *ddl) revalidate(table string) {
 	r := d.relation(d.me, table)
-	if len(r.versions) == 0 || r.refused != "" {
+	if r.isEmpty() || r.refused != "" {
 		return
 	}
-	var t *target
-	if pgerr.Catch(func() { t = (&compiler{names: d.names(), plan: &plan{}}).target(r.definition) }) != nil {
-		return // whatever cannot be compiled is refused when the table is written
-	}
-	for i := range r.versions {
-		v := &r.versions[i]
-		if r.current(v.row, d.me.pid) != v {
+	t := newCompiler(d.names()).target(r.definition)
+	t.unchecked = nil // those are refused when a row is written
+	for v := range r.all() {
+		if !v.isCurrent(d.me.pid) {
 			continue
 		}
-		t.validate(d.run, v.values)
+		t.validate(d.run, nil, v.values)
 		for _, index := range t.unique {
 			if d.duplicate(t, index, v.values, v.row) != nil {
 				panic(t.broken("23505", index.name, "could not create unique index %q"))
@@ -195,9 +198,11 @@ func (d *ddl) revalidate(table string) {
 }
 
 func (d *definition) dropConstraint(name string) (found bool) {
-	before := len(d.indexes) + len(d.checks) + len(d.foreign)
+	count := func() int { return len(d.indexes) + len(d.checks) + len(d.foreign) + len(d.obstacles) }
+	before := count()
+	d.obstacles = slices.DeleteFunc(d.obstacles, func(o obstacle) bool { return o.name == name })
 	d.indexes = slices.DeleteFunc(d.indexes, func(i index) bool { return i.name == name })
 	d.checks = slices.DeleteFunc(d.checks, func(c check) bool { return c.name == name })
 	d.foreign = slices.DeleteFunc(d.foreign, func(f foreignKey) bool { return f.name == name })
-	return len(d.indexes)+len(d.checks)+len(d.foreign) < before
+	return count() < before
 }

@@ -16,6 +16,7 @@ var harmless = []string{
 	"CommentStmt", "GrantStmt", "GrantRoleStmt", "AlterOwnerStmt", "AlterDefaultPrivilegesStmt", "CreateRoleStmt",
 	"CreateExtensionStmt", "CreateFunctionStmt", "CreateStatsStmt", "CompositeTypeStmt", "VacuumStmt",
 	"CreatedbStmt", "CreatePublicationStmt", "AlterPublicationStmt", "CreatePolicyStmt", "DefineStmt", "RefreshMatViewStmt",
+	"AlterPolicyStmt", "AlterFunctionStmt", "AlterStatsStmt", "AlterRoleStmt", "AlterDatabaseStmt", "SecLabelStmt", "ReindexStmt",
 }
 
 // utility compiles a statement that is not a query.
@@ -57,7 +58,7 @@ func utility(s syntax.Statement) *plan {
 }
 
 func (r *run) lockTables(n *syntax.Node) string {
-	if !r.loading && len(r.me.request.jobs()) == 1 {
+	if !r.loading && !r.me.request.isImplicitBlock() {
 		r.mustBeInBlock("LOCK TABLE")
 	}
 	for _, name := range n.List("relations") {

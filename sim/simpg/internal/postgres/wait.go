@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/sim/simpg/internal/datum"
 	"github.com/locksim/locksim/sim/simpg/internal/pgerr"
@@ -18,18 +17,19 @@ const (
 	forLock                 // on a table, or an advisory one
 	forTransaction          // that has locked or written a row
 	forTime
-	forChoice // of whether it fails to serialize
+	forChoice // by the search, which answers its question
 	// With these two, a session is not in the queue.
 	forRun   // it has stopped between two parts
 	answered // it has ended before its Run, which will get the reply
 )
 
 type wait struct {
-	kind   waitKind
-	target lockTarget
-	mode   lockMode
-	level  int // at which the lock will be held
-	holder pid
+	kind     waitKind
+	target   lockTarget
+	mode     lockMode
+	level    int // at which the lock will be held
+	holder   pid
+	question question
 	// These count down, and are 0 for never.
 	timeLeft time.Duration // until lock_timeout, or the end of a sleep
 	checkIn  time.Duration // until it looks for a deadlock, which it does only once
@@ -95,35 +95,6 @@ func (w *work) resume(me *session) {
 	w.proceed(me)
 }
 
-// settle lets the woken go on, for as long as there is no choice.
-func (w *work) settle() {
-	for len(w.waiting(forChoice)) == 0 && len(w.waiting(woken)) == 1 {
-		w.resume(w.waiting(woken)[0])
-	}
-}
-
-func (s *server) options() (options []string) {
-	if choosing := s.waiting(forChoice); len(choosing) > 0 {
-		whose := process.Name(choosing[0].pid.session().Process) + "'s transaction"
-		return []string{"lets " + whose + " go on", "cannot serialize " + whose}
-	}
-	for _, me := range s.waiting(woken) {
-		options = append(options, "wakes "+process.Name(me.pid.session().Process)+" first")
-	}
-	return options
-}
-
-func (w *work) decide(option int) {
-	choosing := w.waiting(forChoice)
-	if len(choosing) == 0 {
-		w.resume(w.waiting(woken)[option])
-		return
-	}
-	r := choosing[0].request
-	r.journal = append(r.journal, []datum.Value{datum.Int(int64(option))})
-	w.resume(choosing[0])
-}
-
 func (s *session) timers() []*time.Duration {
 	if r := s.request; r != nil {
 		return []*time.Duration{&r.timeLeft, &r.wait.timeLeft, &r.wait.checkIn}
@@ -148,6 +119,7 @@ func (s *server) Timer() (soonest time.Duration) {
 func (w *work) elapse(d time.Duration) {
 	const due = -1
 	for _, me := range w.sessions {
+		me.justMissed = missed{}
 		for _, left := range me.timers() {
 			if *left > d {
 				*left -= d
@@ -159,11 +131,11 @@ func (w *work) elapse(d time.Duration) {
 	for _, p := range slices.Clone(w.queue) {
 		switch me := w.find(p); {
 		case me.request.timeLeft == due:
-			w.fail(me, pgerr.New("57014", "canceling statement due to statement timeout"))
+			w.interrupt(me, pgerr.New("57014", "canceling statement due to statement timeout"))
 		case me.request.wait.timeLeft == due && me.request.wait.kind == forTime:
 			me.request.journal, me.request.wait = append(me.request.journal, []datum.Value{void}), wait{kind: woken}
 		case me.request.wait.timeLeft == due:
-			w.fail(me, pgerr.New("55P03", "canceling statement due to lock timeout"))
+			w.interrupt(me, pgerr.New("55P03", "canceling statement due to lock timeout"))
 		case me.request.wait.checkIn == due:
 			me.request.wait.checkIn = 0
 			w.checkDeadlock(me)
@@ -171,10 +143,19 @@ func (w *work) elapse(d time.Duration) {
 	}
 	for _, me := range slices.Clone(w.sessions) {
 		if me.idleLeft == due {
-			w.outcome.Replies = append(w.outcome.Replies, wire.Reply{Session: me.pid.session(), Reset: true})
+			w.outcome.Replies = append(w.outcome.Replies, wire.Reply{Session: me.pid.session(), Reset: true, Push: true, Values: idleTimeout(me)})
 			w.terminate(me)
 		}
 	}
+}
+
+// idleTimeout is what the server says before it ends a session that has been idle for too long.
+func idleTimeout(me *session) []wire.Value {
+	err := pgerr.New("57P05", "terminating connection due to idle-session timeout")
+	if me.tx != nil {
+		err = pgerr.New("25P03", "terminating connection due to idle-in-transaction timeout")
+	}
+	return []wire.Value{{Kind: wire.Status, Text: string(Ended)}, encodeError(err)}
 }
 
 func deadlock() *pgerr.Error { return pgerr.New("40P01", "deadlock detected") }

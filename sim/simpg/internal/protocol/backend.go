@@ -33,10 +33,13 @@ type backend struct {
 	startup     []string
 
 	// These are as the last reply left them.
-	status byte
-	path   string
-	open   bool
+	status         byte
+	path           string
+	open           bool
+	beforeSnapshot bool
 
+	parsed     []string        // the statements that were prepared in this transaction, and that the server has not heard of
+	described  map[string]bool // the unnamed statements whose types the client has asked for
 	statements map[string]statement
 	portals    map[string]portal
 	batch      batch   // since the last Sync
@@ -100,7 +103,7 @@ func (b *backend) start(body []byte) error {
 		return fmt.Errorf("a client's first message to PostgreSQL: %w", err)
 	}
 	b.configure(message.Parameters)
-	b.started, b.statements, b.portals = true, map[string]statement{}, map[string]portal{}
+	b.started, b.statements, b.portals, b.described = true, map[string]statement{}, map[string]portal{}, map[string]bool{}
 	b.siblings.all = append(b.siblings.all, b)
 	b.out.Answer(encode(slices.Clone(greeting),
 		&pgproto3.BackendKeyData{ProcessID: uint32(len(b.siblings.all)), SecretKey: make([]byte, 4)}, &pgproto3.ReadyForQuery{TxStatus: 'I'}))
@@ -120,7 +123,7 @@ var greeting = encode(nil, &pgproto3.AuthenticationOk{},
 
 // configure keeps the settings that matter. The server checks them with the first request.
 func (b *backend) configure(parameters map[string]string) {
-	settings := map[string]string{}
+	settings := b.catalogs.Settings(parameters["user"])
 	for option := range strings.FieldsSeq(parameters["options"]) { // as in "-c lock_timeout=1s"
 		if name, value, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(option, "--"), "-c"), "="); name != "" {
 			settings[strings.ToLower(strings.ReplaceAll(name, "-", "_"))] = value
@@ -191,6 +194,7 @@ func (b *backend) sync() {
 		return
 	}
 	if len(pending.commands) == 0 {
+		b.parsed = append(b.parsed, pending.parsed...)
 		b.out.Answer(encode(pending.after, &pgproto3.ReadyForQuery{TxStatus: b.status}))
 		return
 	}
@@ -198,6 +202,7 @@ func (b *backend) sync() {
 	if b.startup != nil {
 		commands = append(commands, postgres.Startup(b.startup))
 	}
+	commands = append(commands, b.earlierParses(pending)...)
 	for _, cmd := range pending.commands {
 		commands = append(commands, slices.Clone(cmd)) // the process rewrites random values in place
 	}
@@ -213,7 +218,13 @@ func (b *backend) Encode(data []byte, r *wire.Reply) []byte {
 		return append(data, 0) // wakes the reader
 	}
 	b.refresh()
-	reply, batch := postgres.Decode(r.Values), b.sent[0]
-	b.sent, b.status, b.path, b.open = b.sent[1:], reply.Status, reply.SearchPath, r.Open
+	reply := postgres.Decode(r.Values)
+	if reply.Status == postgres.Ended {
+		farewell := errorResponse(reply.Results[0].Err)
+		farewell.Severity, farewell.SeverityUnlocalized = "FATAL", "FATAL"
+		return encode(data, farewell)
+	}
+	batch := b.sent[0]
+	b.sent, b.status, b.path, b.open, b.beforeSnapshot = b.sent[1:], reply.Status, reply.SearchPath, r.Open, reply.BeforeSnapshot
 	return encode(batch.answer(data, reply.Results), &pgproto3.ReadyForQuery{TxStatus: b.status})
 }

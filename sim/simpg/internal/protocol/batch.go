@@ -13,14 +13,17 @@ import (
 // batch is what a client sends up to a Sync: commands, and between them answers that are ready.
 type batch struct {
 	commands []wire.Command
-	steps    []step // one for each command
-	after    []byte // the answers after the last
-	doomed   bool   // the last will fail, so that the rest is skipped
+	steps    []step   // one for each command
+	after    []byte   // the answers after the last
+	parsed   []string // the statements that it prepares in a transaction
+	doomed   bool     // the last will fail, so that the rest is skipped
 }
 
 type step struct {
 	before  []byte
 	simple  bool              // it may have several results, each of which describes itself
+	silent  bool              // its result is not sent, unless it is an error
+	cached  bool              // as of a statement
 	columns []postgres.Column // as the client was told
 	formats []int16
 }
@@ -44,6 +47,8 @@ func (b *batch) answer(data []byte, results []postgres.Result) []byte {
 		switch {
 		case result.Err != nil:
 			return encode(data, errorResponse(result.Err))
+		case s.silent:
+			continue
 		case result.Tag == "":
 			data = encode(data, &pgproto3.EmptyQueryResponse{})
 			continue

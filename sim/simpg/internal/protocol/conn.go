@@ -1,7 +1,7 @@
 // Package protocol is the server's side of PostgreSQL's wire protocol, inside a simulated process.
 //
-// Starting up and preparing a statement are answered on the spot: a pool does them whenever it likes,
-// and they change nothing. What a client sends up to a Sync is one request, as is a simple query.
+// Starting up and preparing a statement are answered on the spot, since a pool does them whenever it
+// likes. The server hears of a Parse only in a transaction that could notice it. What a client sends up to a Sync is one request, as is a simple query.
 package protocol
 
 import (
@@ -9,6 +9,8 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -125,13 +127,26 @@ func (b *backend) cancel(number uint32, out process.Outbox) {
 		b.conn.hangUp(nil)
 		return
 	}
-	running := target.sent[0].commands[0][1]
+	running := target.sent[0].commands[len(target.sent[0].commands)-1][1]
 	b.cancelling = true
 	out.Send(wire.Request{Commands: []wire.Command{postgres.Cancel(running, session)}})
-	// lib/pq goes on waiting for the reply, while database/sql waits for it on a mutex, under which
-	// virtual time stands still. The transaction is lost whatever the server does, so it is told now.
-	if target.status == 'T' && !postgres.MayCommit(target.sent[0].commands) {
+	// lib/pq goes on waiting for the reply, while database/sql waits for it on a mutex, under which virtual
+	// time stands still. It gives up the connection after a cancel, whatever the server does, so it is told now.
+	if target.status == 'T' && CalledBy("github.com/lib/pq.") && !postgres.MayCommit(target.sent[0].commands) {
 		target.conn.hangUp(encode(nil, errorResponse(postgres.Cancelled()), &pgproto3.ReadyForQuery{TxStatus: 'E'}))
 		b.interrupted = target.conn
 	}
+}
+
+// CalledBy reports whether one of the nearest callers has this text in its name.
+func CalledBy(function string) bool {
+	var pcs [12]uintptr
+	frames := runtime.CallersFrames(pcs[:runtime.Callers(2, pcs[:])])
+	for more := true; more; {
+		var frame runtime.Frame
+		if frame, more = frames.Next(); strings.Contains(frame.Function, function) {
+			return true
+		}
+	}
+	return false
 }

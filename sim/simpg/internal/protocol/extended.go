@@ -3,9 +3,11 @@ package protocol
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/sim/simpg/internal/datum"
 	"github.com/locksim/locksim/sim/simpg/internal/pgerr"
 	"github.com/locksim/locksim/sim/simpg/internal/postgres"
@@ -13,8 +15,12 @@ import (
 
 type statement struct {
 	postgres.Description
-	sql string
+	sql    string
+	cached bool // the client prepares it when it first runs it on a connection, and keeps what it learns
 }
+
+// cachePrefix begins the names of the statements in pgx's cache.
+const cachePrefix = "stmtcache_"
 
 type portal struct {
 	statement
@@ -34,9 +40,40 @@ func (b *backend) parse(m *pgproto3.Parse) error {
 			return pgerr.Refusal(fmt.Sprintf("declaring $%d to be of %v when its use does not say so, in %q", i+1, datum.Type(declared), m.Query))
 		}
 	}
-	b.statements[m.Name] = statement{description, m.Query}
+	cached := strings.HasPrefix(m.Name, cachePrefix)
+	if m.Name != "" && !cached && b.beforeSnapshot { // the code has called Prepare
+		b.batch.add(postgres.Prepare(m.Query), step{silent: true})
+	} else if !cached && b.status == 'T' {
+		b.batch.parsed = append(b.batch.parsed, m.Query)
+	}
+	b.statements[m.Name] = statement{description, m.Query, cached || m.Name == "" && b.described[m.Query]}
 	b.batch.say(&pgproto3.ParseComplete{})
 	return nil
+}
+
+// earlierParses returns the commands that tell the server what was parsed before a request, where that can
+// matter. They depend on nothing that a pooled connection has cached.
+func (b *backend) earlierParses(next batch) (commands []wire.Command) {
+	if b.status != 'T' {
+		b.parsed = nil
+		return nil
+	}
+	b.parsed = slices.DeleteFunc(b.parsed, func(sql string) bool {
+		return slices.ContainsFunc(next.commands, func(cmd wire.Command) bool { return cmd[1] == sql })
+	})
+	if !b.beforeSnapshot && (len(b.parsed) == 0 && len(next.commands) == 1 || !postgres.MayLockTable(next.commands)) {
+		return nil
+	}
+	for _, sql := range b.parsed {
+		commands = append(commands, postgres.Parsed(sql))
+	}
+	for i, cmd := range next.commands {
+		if next.steps[i].cached && len(next.commands) > 1 {
+			commands = append(commands, postgres.Cached(cmd[1]))
+		}
+	}
+	b.parsed = nil
+	return commands
 }
 
 func unknown(what, name string) error {
@@ -77,6 +114,9 @@ func (b *backend) describe(m *pgproto3.Describe) error {
 	if m.ObjectType == 'S' {
 		p = portal{}
 		p.statement, ok = b.statements[m.Name]
+		if m.Name == "" {
+			b.described[p.sql] = true
+		}
 		parameters := &pgproto3.ParameterDescription{}
 		for _, t := range p.Parameters {
 			parameters.ParameterOIDs = append(parameters.ParameterOIDs, uint32(t))
@@ -101,7 +141,7 @@ func (b *backend) execute(m *pgproto3.Execute) error {
 	} else if m.MaxRows != 0 {
 		return pgerr.Refusal(fmt.Sprintf("fetching a result in parts, in %q", p.sql))
 	}
-	b.batch.add(postgres.Execute(p.sql, p.args), step{columns: p.Columns, formats: p.formats})
+	b.batch.add(postgres.Execute(p.sql, p.args), step{columns: p.Columns, formats: p.formats, cached: p.cached})
 	return nil
 }
 

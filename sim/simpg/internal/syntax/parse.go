@@ -37,7 +37,9 @@ func Parse(sql string) []Statement {
 	cache.Lock()
 	defer cache.Unlock()
 	statements, ok := cache.parsed[sql]
-	if !ok {
+	if !ok && tooDeep(sql) {
+		panic(pgerr.Refusal(fmt.Sprintf("an expression or a query that is more than %d levels deep", MaxDepth)))
+	} else if !ok {
 		var err error
 		if statements, err = parse(sql); err != nil {
 			panic(pgerr.New("42601", "%v", err))
