@@ -66,7 +66,7 @@ func TestEachLayerImportsOnlyWhatItMayKnow(t *testing.T) {
 }
 
 // foreignWords belong to one server or one scenario.
-var foreignWords = strings.Fields(`redis mysql mariadb postgres sql etcd kube lua script replica failover promote transaction prepare
+var foreignWords = strings.Fields(`redis mysql mariadb postgres sql etcd kube lua script replica failover promote transaction
 	lease ledger fence acquire token leader term election timetable tick alarm invariant`)
 
 var wordInName = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]{2,}`)

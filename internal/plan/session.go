@@ -63,10 +63,10 @@ func (s *Session) Prepared(name string) (*scenario.Plan, error) {
 	switch {
 	case name != "" && !slices.Contains(Names(), name):
 		return nil, fmt.Errorf("there is no pass %q; choose from %s", name, strings.Join(Names(), ", "))
-	case slices.Contains(s.Scenario.Skip, name):
-		return nil, fmt.Errorf("the pass %q is %w: Search.Skip leaves it out", name, scenario.ErrNotNeeded)
 	case at < 0 || passes[at].vary == nil:
 		return s.Main, nil
+	case slices.Contains(s.Scenario.Skip, name):
+		return nil, fmt.Errorf("the pass %q is %w: Search.Skip leaves it out", name, scenario.ErrNotNeeded)
 	case s.prepared[name] != nil:
 		return s.prepared[name], nil
 	}
