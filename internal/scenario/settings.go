@@ -107,7 +107,6 @@ func (s Settings) Start(b Bench, properties []model.Property, processes int, epo
 	w := &p.World
 	w.Processes, w.Workers, w.Rounds = cmp.Or(s.Processes, processes), cmp.Or(s.Workers, 1), cmp.Or(s.Rounds, 1)
 	w.Budget, w.Seed, w.Epoch, w.Skip = budget, s.Seed, epoch, s.Skip
-	w.Forgetful = budget.Most[fault.Restart]+budget.Most[fault.Failover] > 0
 	p.Bounds = Bounds{Processes: w.Processes, Total: budget.Total, Seed: s.Seed, Faults: []FaultBound{}}
 	if w.Workers > 1 {
 		p.Bounds.Workers = w.Workers

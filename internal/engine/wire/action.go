@@ -53,3 +53,10 @@ func Choices(s Server) (list []Action) {
 	}
 	return list
 }
+
+// Refusal is the action of a server that answers a request with an error, and stays as it is.
+func Refusal(s Server, r Request, answer Value) Action {
+	return Action{Kind: AsFault, Fault: fault.Refusal, Do: func(time.Time, time.Duration) (Outcome, error) {
+		return Outcome{Next: s, Replies: []Reply{{Session: r.Session, Values: []Value{answer}}}}, nil
+	}}
+}

@@ -56,7 +56,8 @@ func (s *Session) Replay(saved *schedule.Schedule) (p *Position, err error) {
 // configFor gives a schedule its seed and its scripts, and its faults their lengths, whatever the code now teaches.
 func (s *Session) configFor(p *scenario.Plan, saved *schedule.Schedule) world.Config {
 	cfg := s.engine.Config(&p.Plan, world.Reductions{}, saved.Variant)
-	cfg.Seed, cfg.Forgetful = saved.Seed, cfg.Forgetful && saved.Scripts != schedule.ScriptsKept
+	cfg.Seed = saved.Seed
+	s.preloadScripts(&cfg, saved.Scripts)
 	cfg.Lengths = slices.Compact(slices.Sorted(slices.Values(slices.Concat(cfg.Lengths, saved.Lengths()))))
 	return cfg
 }

@@ -1,6 +1,12 @@
 package schedule
 
-import "strings"
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var forgetfulStep = regexp.MustCompile(`(?i)\b(evalsha(_ro)?|script|restarts|replica)\b`)
 
 // migrate turns a schedule of an earlier format into the one that means the same in today's.
 // Nothing outside this file knows that there were other formats.
@@ -12,6 +18,10 @@ func (s *Schedule) migrate(version int) {
 	case 1:
 		s.Scripts = ScriptsKept
 	case 2:
-		s.Scripts = ScriptsLoaded
+		// Redis could lose its scripts only in a scenario with restarts or failovers. Only then were these steps possible.
+		s.Scripts = ScriptsKept
+		if slices.ContainsFunc(s.Steps, func(step Step) bool { return forgetfulStep.MatchString(step.Label) }) {
+			s.Scripts = ScriptsLoaded
+		}
 	}
 }

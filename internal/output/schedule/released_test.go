@@ -56,9 +56,12 @@ func replayReleased(t *testing.T, property, text string) {
 }
 
 func TestOlderFormatsGetTheirScripts(t *testing.T) {
-	for version, want := range map[int]string{1: schedule.ScriptsKept, 2: schedule.ScriptsLoaded, 3: ""} {
-		if s := parse(t, fmt.Sprintf("locksim schedule %d\nA begins", version)); s.Scripts != want {
-			t.Errorf("in format %d the scripts are %q, want %q", version, s.Scripts, want)
+	for file, want := range map[string]string{
+		"1\nredis restarts": schedule.ScriptsKept, "2\nA runs EVAL": schedule.ScriptsKept,
+		"2\nredis restarts": schedule.ScriptsLoaded, "2\nA runs EVALSHA": schedule.ScriptsLoaded, "3\nA runs EVALSHA": "",
+	} {
+		if s := parse(t, fmt.Sprint("locksim schedule ", file)); s.Scripts != want {
+			t.Errorf("in format %s the scripts are %q, want %q", file, s.Scripts, want)
 		}
 	}
 }

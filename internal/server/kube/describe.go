@@ -72,6 +72,8 @@ func (f failure) summary() string {
 		return "not found"
 	case alreadyExists:
 		return "already exists"
+	case unavailable:
+		return "503 service unavailable"
 	case conflict:
 		return "conflict"
 	case invalid:

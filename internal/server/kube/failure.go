@@ -16,6 +16,7 @@ const (
 	conflict      = "Conflict"
 	invalid       = "Invalid"
 	badRequest    = "BadRequest"
+	unavailable   = "ServiceUnavailable"
 	unknown       = "" // an error that the server passes on as it is
 )
 
@@ -25,6 +26,7 @@ var statusCodes = map[string]int{
 	conflict:      http.StatusConflict,
 	invalid:       http.StatusUnprocessableEntity,
 	badRequest:    http.StatusBadRequest,
+	unavailable:   http.StatusServiceUnavailable,
 	unknown:       http.StatusInternalServerError,
 }
 

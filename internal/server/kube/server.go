@@ -35,13 +35,17 @@ func (s *server) Key() string {
 	return string(b)
 }
 
-func (*server) Timer() time.Duration                  { return 0 }
-func (*server) Sessions() []wire.SessionState         { return nil }
-func (*server) ActionsFor(wire.Request) []wire.Action { return nil }
-func (*server) Verb(r wire.Request) string            { return r.Commands[0][0] }
+func (*server) Timer() time.Duration          { return 0 }
+func (*server) Sessions() []wire.SessionState { return nil }
+func (*server) Verb(r wire.Request) string    { return r.Commands[0][0] }
 
 // Actions has none. What the API server has acknowledged, a majority of etcd has on disk, and no lease hangs on its clock.
 func (*server) Actions() []wire.Action { return nil }
+
+// ActionsFor offers to refuse any request, as an API server does that is starting, stopping or cut off from etcd.
+func (s *server) ActionsFor(r wire.Request) []wire.Action {
+	return []wire.Action{wire.Refusal(s, r, failure{reason: unavailable, message: "the server is currently unable to handle the request"}.reply())}
+}
 
 func (s *server) Apply(in wire.Input) (wire.Outcome, error) {
 	switch in.Op {

@@ -19,6 +19,9 @@ func (s *state) Actions() []wire.Action {
 			})
 		}),
 	}
+	if len(s.cache.digests) > 0 {
+		actions = append(actions, wire.Action{Kind: wire.OnFault, Fault: fault.Outage, Text: "forgets its scripts", Do: s.does((*step).forgetScripts)})
+	}
 	if !s.replication.stalled {
 		return append(actions, wire.Action{Kind: wire.AsFault, Fault: fault.Failover, BeforeWrite: true, Text: "its replica stops following", Do: s.does((*step).stall)})
 	}
@@ -28,13 +31,11 @@ func (s *state) Actions() []wire.Action {
 	return append(actions, wire.Action{Kind: wire.Recover, Do: s.does((*step).catchUp)})
 }
 
-func (s *state) ActionsFor(wire.Request) []wire.Action { return nil }
-
 func (s *state) does(do func(*step)) func(time.Time, time.Duration) (wire.Outcome, error) {
 	return func(now time.Time, _ time.Duration) (wire.Outcome, error) { return s.change(now, do) }
 }
 
 func (x *step) restart() {
 	x.resetSessions()
-	x.data, x.replication, x.cache = nil, replication{}, scriptCache{emptied: true}
+	x.data, x.replication, x.cache = nil, replication{}, scriptCache{}
 }

@@ -45,7 +45,7 @@ func (h *Host) Dial(p *process.Process, server int, addr string) net.Conn {
 		p.Fail(fmt.Errorf("no simulated server has the address %q: with several servers, take them from p.Addrs (%s)",
 			addr, strings.Join(addrs, ", ")))
 	}
-	return p.Conn(server, &connection{p: p, loaded: loadedBy(p), scripts: &h.registry})
+	return h.connect(p, server)
 }
 
 // Listens implements process.Listener. A lone server has port 6379 on every host. Several have those of Addrs.
@@ -56,9 +56,9 @@ func (*Host) Listens(p *process.Process, server int, addr string) bool {
 // Client returns the process's go-redis client for a server.
 func Client(p *process.Process, server int) *redis.Client {
 	return process.Client(p, server, func() (*redis.Client, func()) {
-		scripts := &p.Services()[server].(*Host).registry
+		host := p.Services()[server].(*Host)
 		client := redis.NewClient(options(server, admission{p}, func(context.Context, string, string) (net.Conn, error) {
-			return p.Conn(server, &connection{p: p, loaded: loadedBy(p), scripts: scripts}), nil
+			return host.connect(p, server), nil
 		}))
 		client.AddHook(unmask{})
 		return client, func() { _ = client.Close() } // the code under test may have closed it already

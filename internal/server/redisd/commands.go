@@ -23,20 +23,23 @@ type command struct {
 	check func(*step, wire.Command) wire.Value // answers in miniredis's place where that would be wrong
 }
 
-type flags uint8
+type flags uint16
 
 const (
-	writes   flags = 1 << iota // a read-only script may not call it
-	rewrites                   // success is a write to its keys, even if they stay as they were
-	replaces                   // it writes new values, which have no expiry
-	stores                     // it writes its first key only
+	writes    flags = 1 << iota // a replica refuses it, and a read-only script may not call it
+	grows                       // a server that is out of memory refuses it
+	publishes                   // a read-only script may not call it either
+	rewrites                    // success is a write to its keys, even if they stay as they were
+	replaces                    // it writes new values, which have no expiry
+	stores                      // it writes its first key only
 	noScript
 	unqueued // it runs at once inside MULTI
 )
 
 func commandTable() map[string]*command {
 	const (
-		always  = writes | rewrites
+		adds    = writes | grows
+		always  = adds | rewrites
 		replace = always | replaces
 	)
 	rows := map[string]command{
@@ -45,19 +48,18 @@ func commandTable() map[string]*command {
 		"TIME": {arity: 1, own: (*step).time},
 		"WAIT": {arity: 3, own: (*step).wait},
 
-		"MULTI":        {arity: 1, flags: noScript | unqueued, own: (*step).multi},
-		"EXEC":         {arity: 1, flags: noScript | unqueued, own: (*step).exec},
-		"DISCARD":      {arity: 1, flags: noScript | unqueued, own: (*step).discard},
-		"WATCH":        {arity: -2, flags: noScript | unqueued, own: (*step).watch},
-		"UNWATCH":      {arity: 1, flags: noScript, own: (*step).unwatch},
-		"EVAL EVAL_RO": {arity: -3, flags: noScript, own: (*step).eval},
+		"MULTI":   {arity: 1, flags: noScript | unqueued, own: (*step).multi},
+		"EXEC":    {arity: 1, flags: noScript | unqueued, own: (*step).exec},
+		"DISCARD": {arity: 1, flags: noScript | unqueued, own: (*step).discard},
+		"WATCH":   {arity: -2, flags: noScript | unqueued, own: (*step).watch},
+		"UNWATCH": {arity: 1, flags: noScript, own: (*step).unwatch},
 
-		"EVALSHA EVALSHA_RO": {arity: -3, flags: noScript, own: (*step).evalByDigest},
-		"SCRIPT":             {arity: -2, flags: noScript, own: (*step).script},
+		"EVAL EVAL_RO EVALSHA EVALSHA_RO": {arity: -3, flags: noScript, own: (*step).eval},
+		"SCRIPT":                          {arity: -2, flags: noScript, own: (*step).script},
 
 		"SUBSCRIBE PSUBSCRIBE":     {arity: -2, flags: noScript, subscription: (*step).subscribe},
 		"UNSUBSCRIBE PUNSUBSCRIBE": {arity: -1, flags: noScript, subscription: (*step).unsubscribe},
-		"PUBLISH":                  {arity: 3, flags: writes, own: (*step).publish},
+		"PUBLISH":                  {arity: 3, flags: publishes, own: (*step).publish},
 
 		"DEL UNLINK":       {arity: -2, flags: writes, own: (*step).del},
 		"EXISTS TOUCH":     {arity: -2, own: (*step).exists},
@@ -71,57 +73,58 @@ func commandTable() map[string]*command {
 		"TTL PTTL EXPIRETIME PEXPIRETIME":   {arity: 2, own: (*step).ttl},
 		"PERSIST":                           {arity: 2, flags: writes, own: (*step).persist},
 
-		"SET":           {arity: -3, flags: writes, own: (*step).set},
-		"SETEX PSETEX":  {arity: 4, flags: writes, own: (*step).setex},
+		"SET":           {arity: -3, flags: adds, own: (*step).set},
+		"SETEX PSETEX":  {arity: 4, flags: adds, own: (*step).setex},
 		"GETEX":         {arity: -2, flags: writes, own: (*step).getex},
 		"DELEX":         {arity: -2, flags: writes, own: (*step).delex},
 		"GETRANGE":      {arity: 4, own: (*step).getrange},
 		"GET STRLEN":    {arity: 2, kind: kindString},
 		"MGET":          {arity: -2, keys: allKeys},
-		"SETNX":         {arity: 3, flags: writes},
+		"SETNX":         {arity: 3, flags: adds},
 		"GETSET":        {arity: 3, flags: replace, kind: kindString},
 		"GETDEL":        {arity: 2, flags: writes, kind: kindString},
 		"MSET":          {arity: -3, flags: replace, keys: pairedKeys, check: checkPairs(1)},
-		"MSETNX":        {arity: -3, flags: writes, keys: pairedKeys, check: checkPairs(1)},
+		"MSETNX":        {arity: -3, flags: adds, keys: pairedKeys, check: checkPairs(1)},
 		"APPEND":        {arity: 3, flags: always, kind: kindString},
 		"INCR DECR":     {arity: 2, flags: always, kind: kindString, check: checkCounter},
 		"INCRBY DECRBY": {arity: 3, flags: always, kind: kindString, ints: []int{2}, check: checkCounter},
 
 		"HGETALL HKEYS HVALS":  {arity: 2, own: (*step).listHash},
 		"HSET HMSET":           {arity: -4, flags: always, kind: kindHash, check: checkPairs(2)},
-		"HSETNX":               {arity: 4, flags: writes, kind: kindHash},
+		"HSETNX":               {arity: 4, flags: adds, kind: kindHash},
 		"HINCRBY":              {arity: 4, flags: always, kind: kindHash, ints: []int{3}, check: checkHashCounter},
 		"HDEL":                 {arity: -3, flags: writes, kind: kindHash},
 		"HGET HEXISTS HSTRLEN": {arity: 3, kind: kindHash},
 		"HMGET":                {arity: -3, kind: kindHash},
 		"HLEN":                 {arity: 2, kind: kindHash},
 
-		"LPUSH RPUSH LPUSHX RPUSHX": {arity: -3, flags: writes, kind: kindList},
+		"LPUSH RPUSH LPUSHX RPUSHX": {arity: -3, flags: adds, kind: kindList},
 
 		"LPOP RPOP":   {arity: -2, flags: writes, kind: kindList, check: checkListPop},
 		"LLEN":        {arity: 2, kind: kindList},
 		"LINDEX":      {arity: 3, kind: kindList, check: checkIndex},
 		"LSET":        {arity: 4, flags: always, kind: kindList, check: checkIndex},
 		"LRANGE":      {arity: 4, kind: kindList, ints: []int{2, 3}},
-		"LTRIM":       {arity: 4, flags: always, kind: kindList, ints: []int{2, 3}},
+		"LTRIM":       {arity: 4, flags: writes | rewrites, kind: kindList, ints: []int{2, 3}},
 		"LREM":        {arity: 4, flags: writes, kind: kindList, ints: []int{2}, check: checkRemove},
-		"LINSERT":     {arity: 5, flags: writes, kind: kindList, check: checkInsert},
+		"LINSERT":     {arity: 5, flags: adds, kind: kindList, check: checkInsert},
 		"LPOS":        {arity: -3, kind: kindList, check: checkPosition},
 		"RPOPLPUSH":   {arity: 3, flags: always, kind: kindList, keys: twoKeys, check: checkMove},
 		"LMOVE":       {arity: 5, flags: always, kind: kindList, keys: twoKeys, check: checkMove},
 		"BLPOP BRPOP": {arity: -3, flags: writes, own: (*step).blockingPop},
-		"BRPOPLPUSH":  {arity: 4, flags: writes, own: (*step).blockingMove},
-		"BLMOVE":      {arity: 6, flags: writes, own: (*step).blockingMove},
+		"BRPOPLPUSH":  {arity: 4, flags: adds, own: (*step).blockingMove},
+		"BLMOVE":      {arity: 6, flags: adds, own: (*step).blockingMove},
 
-		"SADD SREM":           {arity: -3, flags: writes, kind: kindSet},
+		"SADD":                {arity: -3, flags: adds, kind: kindSet},
+		"SREM":                {arity: -3, flags: writes, kind: kindSet},
 		"SCARD SMEMBERS":      {arity: 2, kind: kindSet},
 		"SISMEMBER":           {arity: 3, kind: kindSet},
 		"SMISMEMBER":          {arity: -3, kind: kindSet},
 		"SMOVE":               {arity: 4, flags: writes, kind: kindSet, keys: twoKeys, check: checkSetMove},
 		"SDIFF SINTER SUNION": {arity: -2, kind: kindSet, keys: allKeys},
 
-		"ZADD":              {arity: -4, flags: writes, kind: kindZSet, check: checkAdd},
-		"ZINCRBY":           {arity: 4, flags: writes, kind: kindZSet, check: checkAdd},
+		"ZADD":              {arity: -4, flags: adds, kind: kindZSet, check: checkAdd},
+		"ZINCRBY":           {arity: 4, flags: adds, kind: kindZSet, check: checkAdd},
 		"ZREM":              {arity: -3, flags: writes, kind: kindZSet},
 		"ZCARD":             {arity: 2, kind: kindZSet},
 		"ZSCORE":            {arity: 3, kind: kindZSet},

@@ -2,6 +2,7 @@ package redisd
 
 import (
 	"fmt"
+	"net"
 	"strings"
 
 	"github.com/tidwall/redcon"
@@ -12,15 +13,17 @@ import (
 
 // connection is the process.Protocol under a Redis client.
 type connection struct {
-	p       *process.Process
-	scripts *registry
-	loaded  *loadedScripts
+	preloaded *preloadedScripts // nil unless the server begins with scripts
 
 	words      [][]byte // reused by the parser
 	db         int
 	multi      bool
 	subscribed bool
 	waiting    int // requests that have no reply yet
+}
+
+func (h *Host) connect(p *process.Process, server int) net.Conn {
+	return p.Conn(server, &connection{preloaded: newPreloadedScripts(p, h)})
 }
 
 // singleServerAdvice is for the clients that begin by asking which servers there are.
@@ -43,6 +46,10 @@ func (c *connection) Consume(b []byte, out process.Outbox) ([]byte, error) {
 		cmd := copyCommand(words)
 		if cmd[0] == "SENTINEL" || cmd[0] == "CLUSTER" || cmd[0] == "COMMAND" {
 			return nil, fmt.Errorf("the Redis command %s is not simulated. %s", cmd[0], singleServerAdvice)
+		}
+		if len(b) == 0 && c.isRetriedAsEval(cmd) { // any command before the last is an earlier call's
+			out.Answer(noScriptBytes)
+			continue
 		}
 		c.handle(cmd, out)
 	}

@@ -31,7 +31,7 @@ func (x *step) delegate(cmd *command, args wire.Command) wire.Value {
 	} else {
 		keys = args[1:2]
 	}
-	backend := x.host.backend
+	backend := x.host.backend()
 	backend.trim()
 	for _, key := range keys {
 		v := x.get(key).value
@@ -63,7 +63,7 @@ func (x *step) delegate(cmd *command, args wire.Command) wire.Value {
 // collect takes over what a successful command left in a key.
 func (x *step) collect(cmd *command, args wire.Command, key string) {
 	r := x.get(key)
-	v, err := x.host.backend.read(key, r.value, args)
+	v, err := x.host.backend().read(key, r.value, args)
 	switch {
 	case err != nil:
 		x.fail(err)

@@ -12,7 +12,20 @@ import (
 )
 
 func (s *state) Describe(r wire.Request) string {
-	return join(r.Commands, "; ", describeCommand)
+	return join(r.Commands, "; ", func(args wire.Command) string { return describeCommand(s.withSources(args)) })
+}
+
+// withSources puts scripts in place of their digests, so that a story can name them.
+func (s *state) withSources(args wire.Command) wire.Command {
+	if len(args) > 0 && (args[0] == "SCRIPT" || strings.HasPrefix(args[0], "EVALSHA")) {
+		args = slices.Clone(args)
+		for i, word := range args {
+			if source, known := s.host.sources.find(word); known && (i == 1 || args[0] == "SCRIPT") {
+				args[i] = source
+			}
+		}
+	}
+	return args
 }
 
 func (s *state) Verb(r wire.Request) string { return wire.FirstWord(r) }
@@ -42,8 +55,11 @@ func describeCommand(args wire.Command) string {
 	if strings.HasPrefix(command, "EVAL") && len(args) > 2 {
 		words = slices.Replace(words, 1, 3, scriptName(args[1]))
 	}
-	for i := 2; command == "SCRIPT" && i < len(args); i++ {
-		words[i] = scriptName(args[i])
+	if command == "SCRIPT" && len(args) > 1 {
+		words[1] = strings.ToUpper(words[1])
+		for i := 2; i < len(args) && words[1] != "FLUSH"; i++ {
+			words[i] = scriptName(args[i])
+		}
 	}
 	for i := optionsFrom[command]; i > 0 && i < len(words); i++ {
 		option := strings.ToUpper(words[i])
@@ -62,12 +78,16 @@ func describeCommand(args wire.Command) string {
 }
 
 var (
-	scriptTitle = regexp.MustCompile(`^\s*--+[ \t]*(?:(\S+)\.lua:?(?:\s|$)|([^\s\[-]\S*)[ \t\r]*(?:\n|$))`)
-	scriptCall  = regexp.MustCompile(`redis\.p?call\s*\(\s*['"](\w+)['"]`)
+	scriptTitle  = regexp.MustCompile(`^\s*--+[ \t]*(?:(\S+)\.lua:?(?:\s|$)|([^\s\[-]\S*)[ \t\r]*(?:\n|$))`)
+	scriptDigest = regexp.MustCompile(`^[[:xdigit:]]{40}$`)
+	scriptCall   = regexp.MustCompile(`redis\.p?call\s*\(\s*['"](\w+)['"]`)
 )
 
-// scriptName is the title in a script's first comment, or else the commands that it calls.
+// scriptName is the title in a script's first comment, or else the commands that it calls. Of a digest it is the start.
 func scriptName(source string) string {
+	if scriptDigest.MatchString(source) {
+		return source[:8]
+	}
 	if m := scriptTitle.FindStringSubmatch(source); m != nil {
 		return quote(m[1] + m[2])
 	}

@@ -21,7 +21,6 @@ var (
 		"WAITAOF":     "command WAITAOF is not simulated",
 		"IFDEQ":       "command DELEX IFDEQ is not simulated",
 		"NOPE":        "command NOPE is not simulated",
-		"SCRIPT LOAD": "command SCRIPT is not simulated", // the client's side keeps the script cache
 	}
 	remainingProbes = map[string]string{
 		"redis.call('wait',0,0)": "1",                              // the probed server had no replica, and this one has
@@ -33,6 +32,7 @@ var (
 		"'a'; 0 (1391 of 1395 samples; 4 were nil; -2)", "+OK; 'a'; 0",
 		"SET k a; WAIT 1 200", "{stall}; SET k a; WAIT 1 200; {199ms pass}; {1ms pass}",
 		"MULTI; SET k a; WAIT", "{stall}; MULTI; SET k a; WAIT",
+		"{its sha1}", "9851144f39f03a0d597a980c5aa79c80cb696891",
 		" blocked=true", "",
 		"{SetTime(t0)}; ", "",
 	)
@@ -56,9 +56,6 @@ func TestKnownDivergences(t *testing.T) {
 		cells := strings.Split(row, "\t")
 		class, probe, want := cells[0], cells[1], cells[4]
 		t.Run(class, func(t *testing.T) {
-			if class == "script-cache" {
-				t.Skip("the client's side puts sources in place of digests, so a server alone cannot be asked")
-			}
 			got, err := newWorld(t).probe(probe)
 			if refusal := lookUpProbe(refusedProbes, probe); refusal != "" {
 				if err == nil || !strings.Contains(err.Error(), refusal) {

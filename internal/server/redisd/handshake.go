@@ -7,13 +7,15 @@ import (
 	"github.com/locksim/locksim/internal/engine/wire"
 )
 
-// answerLocally replies to the commands that set a connection up or manage scripts. They touch no
+// answerLocally replies to the commands that set a connection up. They touch no
 // data, so making steps of them would only multiply the schedules. It may rewrite a command in place.
 func (c *connection) answerLocally(cmd wire.Command) (wire.Value, bool) {
 	word := ""
 	if len(cmd) > 1 {
 		word = cmd[1]
-		if reply, ok := c.handleScript(cmd); ok {
+	}
+	if c.preloaded != nil && len(cmd) > 1 {
+		if reply, ok := c.preloaded.answer(cmd); ok && !c.multi {
 			return reply, true
 		}
 	}

@@ -16,17 +16,37 @@ import (
 // Host is the wire.Service, and the machinery that its servers share. Their states are for one
 // goroutine at a time, outside any synctest bubble.
 type Host struct {
-	commands map[string]*command
-	backend  *backend
-	scripts  *script.Engine
-	registry registry
-	scratch  []byte // for building keys
+	*machinery
+	preload Preload
+}
+
+// machinery makes miniredis and Lua only when they are first needed, since many scenarios never use Redis.
+type machinery struct {
+	commands  map[string]*command
+	miniredis *backend
+	lua       *script.Engine
+	sources   scriptSources
+	scratch   []byte // for building keys
+}
+
+func (m *machinery) backend() *backend {
+	if m.miniredis == nil {
+		m.miniredis = newBackend()
+	}
+	return m.miniredis
+}
+
+func (m *machinery) scripts() *script.Engine {
+	if m.lua == nil {
+		m.lua = script.New()
+	}
+	return m.lua
 }
 
 // New returns a Host, which the caller must close. It opens no socket.
 func New() *Host {
-	return &Host{commands: commandTable(), backend: newBackend(), scripts: script.New(),
-		registry: registry{sources: map[string]string{}, digests: map[string]string{}}}
+	return &Host{machinery: &machinery{commands: commandTable(),
+		sources: scriptSources{byDigest: map[string]string{}, digests: map[string]string{}}}}
 }
 
 // Name implements wire.Service.
@@ -37,6 +57,10 @@ func (h *Host) Start(time.Time) (wire.Server, error) { return &state{host: h}, n
 
 // Close releases the Host. Its servers must not be given any further input.
 func (h *Host) Close() {
-	h.backend.close()
-	h.scripts.Close()
+	if h.miniredis != nil {
+		h.miniredis.close()
+	}
+	if h.lua != nil {
+		h.lua.Close()
+	}
 }

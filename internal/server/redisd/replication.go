@@ -41,7 +41,7 @@ func (x *step) promote() {
 	if x.replication.stalled {
 		x.data = x.replication.data
 	}
-	x.replication, x.cache = replication{}, scriptCache{emptied: true}
+	x.replication, x.cache = replication{}, scriptCache{}
 }
 
 func (x *step) catchUp() {

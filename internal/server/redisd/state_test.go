@@ -13,6 +13,8 @@ func TestStatesThatBehaveAlikeShareAKey(t *testing.T) {
 		{"A WATCH a b\nB WATCH c", "B WATCH c\nA WATCH b a b"},
 		{"A WATCH a\nB MSET a 1 b 1", "A WATCH b\nB MSET a 1 b 1"},
 		{"A PING", "close B"},
+		{"A SCRIPT LOAD return", "A EVAL return 0"},
+		{"A PING", "A EVAL return 0\nrestart"},
 		{"A PING", "A WATCH k\nA MULTI; GET k; EXEC"},
 		{"A PING", "A SUBSCRIBE c\nA UNSUBSCRIBE"},
 		{"A PING", "A MULTI\nA SET k a\nclose A"},
@@ -29,13 +31,13 @@ func TestStatesThatBehaveAlikeShareAKey(t *testing.T) {
 func TestStatesThatDifferHaveTheirOwnKeys(t *testing.T) {
 	seen := map[string]string{}
 	for _, script := range []string{
-		"A PING", "jump 1s", "stall",
+		"A PING", "A SCRIPT LOAD return", "A EVAL `return 1` 0", "jump 1s", "stall",
 		"A SET k a", "A SET k b", "A SET j a", "A SET ka ``", "A SET k a EX 1", "A SET k a EX 2", "A SET k a EX 1\nelapse 100us",
 		"A RPUSH k a 1", "A RPUSH k a1", "A SADD k a 1", "A HSET k a 1", "A ZADD k 1 a", "A HSET k a 1 b 1", "A HSET k b 1 a 1",
 		"A WATCH k", "B WATCH k", "A WATCH j", "A WATCH k\nB SET k a\nB DEL k",
 		"A MULTI", "A MULTI\nA GET k", "A MULTI\nA GET", "A SUBSCRIBE k", "A PSUBSCRIBE k",
 		"A BLPOP k 0", "A BLPOP k 1", "A BLPOP k 0\nB BLPOP k 0", "B BLPOP k 0\nA BLPOP k 0",
-		"stall\nA SET k a", "stall\nB SET k a", "A SET k a\nstall", "A SET k b\nstall\nA SET k a", "stall\nA SET k a\npromote",
+		"stall\nA SET k a", "stall\nB SET k a", "A SET k a\nstall", "A SET k b\nstall\nA SET k a",
 	} {
 		key := newWorld(t).play(script).Next.Key()
 		if other, ok := seen[key]; ok {

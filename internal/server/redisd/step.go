@@ -21,6 +21,9 @@ type step struct {
 	db          int          // the database that it runs in
 	unconfirmed bool         // before this request, the caller had written something that the replica lacks
 	atomic      bool         // it runs inside EXEC or a script, where nothing blocks
+
+	condition  condition // of the server, for this one request
+	turnedDown bool      // a command has been refused because of that
 }
 
 func (s *state) Apply(in wire.Input) (wire.Outcome, error) {
@@ -75,7 +78,9 @@ func (x *step) receive(values []wire.Value, args wire.Command) []wire.Value {
 	c := x.session(x.caller)
 	switch {
 	case !cmd.accepts(args):
-		return append(values, x.reject(c, args[0]))
+		return append(values, x.reject(c, args[0], errArity(args[0])))
+	case x.turnsDown(x.flagsOnArrival(c, cmd, args[0])):
+		return append(values, x.reject(c, args[0], refusals[x.condition]))
 	case cmd.subscription != nil && c.multi:
 		return append(values, x.refuse(args[0]+" inside MULTI"))
 	case cmd.subscription != nil:

@@ -23,10 +23,9 @@ func (x *step) enqueue(c session, args wire.Command) wire.Value {
 	return statusReply("QUEUED")
 }
 
-// reject answers a command with the wrong number of arguments. That is the one error that Redis
-// finds while queueing, and so the one that dooms a transaction.
-func (x *step) reject(c session, command string) wire.Value {
-	err := errArity(command)
+// reject answers a command with the wrong number of arguments, or one that the server's condition rules out.
+// Those are the errors that Redis finds while queueing, and so the ones that doom a transaction.
+func (x *step) reject(c session, command string, err wire.Value) wire.Value {
 	if command == "EXEC" {
 		x.endTransaction(c)
 		return errorReply("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(err.Text, "ERR "))

@@ -72,6 +72,14 @@ func New() *Engine {
 // Close releases the Engine.
 func (e *Engine) Close() { e.main.Close() }
 
+// Compile returns Redis's error for a script that is not valid Lua, and otherwise the zero Value.
+func (e *Engine) Compile(source string) wire.Value {
+	if c := e.compile(source); c.err != nil && !strings.HasPrefix(source, "#!") {
+		return errorValue("ERR Error compiling script (new function): " + c.err.Error())
+	}
+	return wire.Value{}
+}
+
 // Run returns the reply that Redis would give to the script, which may be an error value. An error
 // means that the script cannot be simulated.
 func (e *Engine) Run(source string, keys, args []string, caller Caller) (wire.Value, error) {
@@ -80,7 +88,7 @@ func (e *Engine) Run(source string, keys, args []string, caller Caller) (wire.Va
 	}
 	c := e.compile(source)
 	if c.err != nil {
-		return errorValue("ERR Error compiling script (new function): " + c.err.Error()), nil
+		return e.Compile(source), nil
 	}
 	e.caller, e.budget, e.depth, e.err = caller, maxInstructions, 0, nil
 	e.globals.RawSetString("KEYS", e.list(keys))

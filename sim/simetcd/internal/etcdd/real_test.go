@@ -85,3 +85,34 @@ func TestExpiryAgreesWithRealEtcd(t *testing.T) {
 	tw.do(message.Put, &pb.PutRequest{Key: []byte("a"), Lease: 1})
 	tw.endWatches()
 }
+
+func TestRefusalsAgreeWithRealEtcd(t *testing.T) {
+	tw := newTwins(t)
+	tw.do(message.Grant, &pb.LeaseGrantRequest{ID: 1, TTL: 600})
+	_, err := pb.NewMaintenanceClient(tw.conn).Alarm(tw.ctx, &pb.AlarmRequest{Action: pb.AlarmRequest_ACTIVATE, Alarm: pb.AlarmType_NOSPACE})
+	tw.must(err)
+	put, remove := &pb.PutRequest{Key: []byte("k")}, &pb.DeleteRangeRequest{Key: []byte("k")}
+	for _, c := range []struct {
+		method  message.Method
+		request message.Proto
+	}{
+		{message.Get, &pb.RangeRequest{Key: []byte("k")}},
+		{message.Put, put},
+		{message.Delete, remove},
+		{message.Txn, &pb.TxnRequest{Failure: []*pb.RequestOp{{Request: &pb.RequestOp_RequestPut{RequestPut: put}}}}},
+		{message.Txn, &pb.TxnRequest{Success: []*pb.RequestOp{{Request: &pb.RequestOp_RequestDeleteRange{RequestDeleteRange: remove}}}}},
+		{message.Grant, &pb.LeaseGrantRequest{TTL: 600}},
+		{message.KeepAlive, &pb.LeaseKeepAliveRequest{ID: 1}},
+		{message.Revoke, &pb.LeaseRevokeRequest{ID: 1}},
+	} {
+		var got error
+		for _, refusal := range tw.server.ActionsFor(wire.Request{Commands: []wire.Command{message.Command(message.Call{Method: c.method}, c.request)}}) {
+			out, err := refusal.Do(time.Time{}, 0)
+			tw.must(err)
+			got = message.Response(out.Replies[0].Values[0], nil)
+		}
+		if _, want := tw.ask(c.request); fmt.Sprint(got) != fmt.Sprint(want) {
+			t.Errorf("%s %v\nsimulated: %v\nreal:      %v", c.method, c.request, got, want)
+		}
+	}
+}

@@ -175,5 +175,22 @@ func (s *server) Sessions() []wire.SessionState {
 // Actions has none. A cluster loses no write that it has acknowledged, and its leases run on a clock that does not jump.
 func (*server) Actions() []wire.Action { return nil }
 
-func (*server) ActionsFor(wire.Request) []wire.Action { return nil }
-func (*server) Verb(r wire.Request) string            { return r.Commands[0][0] }
+// ActionsFor offers to refuse a request that takes space, as a cluster does whose database has outgrown its quota.
+func (s *server) ActionsFor(r wire.Request) []wire.Action {
+	if !takesSpace(r.Commands[0]) {
+		return nil
+	}
+	return []wire.Action{wire.Refusal(s, r, message.Failure(rpctypes.ErrGRPCNoSpace))}
+}
+
+// takesSpace is true of a transaction with a put in either branch, whichever it would take.
+func takesSpace(cmd wire.Command) bool {
+	method := message.CallOf(cmd).Method
+	if method != message.Txn {
+		return method == message.Put || method == message.Grant
+	}
+	txn := message.Request[pb.TxnRequest](cmd)
+	return slices.ContainsFunc(slices.Concat(txn.Success, txn.Failure), func(op *pb.RequestOp) bool { return op.GetRequestPut() != nil })
+}
+
+func (*server) Verb(r wire.Request) string { return r.Commands[0][0] }
