@@ -64,6 +64,7 @@ type Move struct {
 	Next      ID
 	Wrote     bool
 	ReadClock bool
+	Relative  bool
 	Rollback  wire.Rollback
 }
 
@@ -110,7 +111,8 @@ func (c *Cache) apply(from ID, in Input, now time.Time) (*Move, error) {
 	if err != nil {
 		return nil, err
 	}
-	move := &Move{Next: c.Add(c.State(from).Service, outcome.Next), Wrote: outcome.Wrote, ReadClock: outcome.ReadClock, Rollback: outcome.Rollback}
+	move := &Move{Next: c.Add(c.State(from).Service, outcome.Next), Wrote: outcome.Wrote, ReadClock: outcome.ReadClock,
+		Relative: outcome.Relative, Rollback: outcome.Rollback}
 	for _, r := range outcome.Replies {
 		move.Replies = append(move.Replies, c.messages.AddReply(r))
 	}

@@ -20,7 +20,7 @@ type State struct {
 	Server   wire.Server
 	Service  string // the name of its kind
 	Timer    time.Duration
-	Brief    bool // as any of its sessions is
+	Brief    bool // as any of its sessions is, or it is a wire.Aging that ages
 	Sessions []Session
 	Offers   []Offer // its own actions
 	kinds    uint8   // a bit for each kind of those
@@ -111,6 +111,9 @@ func (c *Cache) Add(service string, server wire.Server) ID {
 		s := State{Server: server, bytes: len(c.key), Service: service, Timer: server.Timer(), Offers: offersOf(server.Actions())}
 		for _, offer := range s.Offers {
 			s.kinds |= 1 << offer.Kind
+		}
+		if aging, ok := server.(wire.Aging); ok {
+			s.Brief = aging.Ages()
 		}
 		for _, open := range server.Sessions() {
 			s.Sessions = append(s.Sessions, Session{c.messages.AddSession(open.Session), open.Waiting})

@@ -39,6 +39,12 @@ type Server interface {
 	Verb(Request) string
 }
 
+// Aging is a Server that may hold past times, which it counts from the present.
+type Aging interface {
+	// Ages reports whether it must be given Elapse even with no Timer.
+	Ages() bool
+}
+
 // Op is a kind of Input.
 type Op uint8
 
@@ -65,8 +71,11 @@ type Outcome struct {
 	Next      Server
 	Replies   []Reply // to any session, in the order in which they are sent
 	ReadClock bool    // the outcome depends on the time; if not, it is reused at other times
-	Wrote     bool    // data changed
-	Rollback  Rollback
+	// Relative says that the outcome was seen to depend only on how much time has passed, and on how far the
+	// clock has moved within the instant. The search may then take schedules that differ only in their clocks for one.
+	Relative bool
+	Wrote    bool // data changed
+	Rollback Rollback
 }
 
 // Rollback tells a scenario that a server may lose the writes that come after some moment.

@@ -24,7 +24,11 @@ func (w *World) server(s *State, index int8) *servers.State { return w.Servers.S
 
 // outcome says what an input would do to a state of a server, here and now, without doing it.
 func (w *World) outcome(s *State, from servers.ID, in servers.Input) *servers.Move {
-	move, err := w.Servers.Move(from, in, s.now+time.Duration(s.readings)*readingStep)
+	now := time.Duration(s.readings) * readingStep
+	if !w.cfg.Reductions.Shift { // under which no outcome may depend on which instant it is
+		now += s.now
+	}
+	move, err := w.Servers.Move(from, in, now)
 	if send, isRequest := in.Request(); err != nil && isRequest {
 		request := w.Messages.Send(send).Request
 		if sender := request.Session.Process; sender < len(s.procs) {
@@ -32,7 +36,7 @@ func (w *World) outcome(s *State, from servers.ID, in servers.Input) *servers.Mo
 		}
 	}
 	abort.If(err)
-	if move.ReadClock && w.cfg.Reductions.Shift {
+	if move.ReadClock && !move.Relative && w.cfg.Reductions.Shift {
 		abort.If(replay.ErrReadsClock)
 	}
 	return move
