@@ -37,6 +37,8 @@ func workloads() (all []workload) {
 		check(fmt.Sprint("crash-pause-", n), locksim.Lock{Acquire: fixedLock, Processes: n, Faults: &sim.Faults{Crashes: 1, Pauses: 1}})
 	}
 	check("one-attempt", locksim.Lock{Acquire: fixedLock})
+	check("plain-lock-on-redis", unfenced(lockOnRedis()))
+	check("plain-lock-on-store", unfenced(lockOnStore()))
 	check("polling", unfenced(locksim.Lock{Acquire: pollingLock(100 * time.Millisecond), Deadline: wait}))
 	check("polling-10x", unfenced(locksim.Lock{Acquire: pollingLock(10 * time.Millisecond), Deadline: wait}))
 	check("polling-until-it-wins", unfenced(locksim.Lock{Acquire: pollingLock(100 * time.Millisecond)}))
