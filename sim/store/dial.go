@@ -89,4 +89,9 @@ func (c *connection) Encode(b []byte, r *wire.Reply) []byte {
 	return buffer.Bytes()
 }
 
-func (*connection) Failed(cause error) error { return networkError(cause) }
+func (*connection) Failed(cause error) error {
+	if errors.Is(cause, process.ErrStopped) {
+		return cause
+	}
+	return networkError(cause)
+}

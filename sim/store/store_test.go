@@ -83,7 +83,7 @@ func TestEachFaultStrikesALock(t *testing.T) {
 				t.Errorf("the saved schedule does not violate it (error %v):\n%s", err, story.Schedule)
 			}
 			var html strings.Builder
-			if err := page.WriteStory(&html, story); err != nil || !strings.Contains(html.String(), "Rows[settlement]") {
+			if err := page.WriteStory(&html, story, ""); err != nil || !strings.Contains(html.String(), "Rows[settlement]") {
 				t.Errorf("the page does not show the store's data (error %v)", err)
 			}
 		})

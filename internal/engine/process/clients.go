@@ -51,9 +51,6 @@ func Server[S wire.Service](p *Process, problem string) (S, int) {
 // the process's index, except where a search has the first two trade theirs.
 func (p *Process) Identity() int { return p.identity() }
 
-// Forgetful reports whether a server may restart or fail over in this search.
-func (p *Process) Forgetful() bool { return p.setup.Forgetful }
-
 // StartAgain throws away all that has been remembered, because the process would now answer otherwise.
 func (p *Process) StartAgain() { p.rt.learn(new(bool)) }
 

@@ -11,8 +11,7 @@ import (
 )
 
 // Protocol translates the bytes of one connection. Its methods are called one at a time, with the
-// process's mutex held: they must not block, or call a method of Process other than Forgetful and
-// StartAgain.
+// process's mutex held: they must not block, or call a method of Process other than StartAgain.
 type Protocol interface {
 	// Consume deals with the complete messages at the start of b, and returns the rest. An error ends the check.
 	Consume(b []byte, out Outbox) (rest []byte, err error)

@@ -37,7 +37,6 @@ type Setup struct {
 	Seed      uint64
 	Variant   Variant
 	Salt      uint64 // a further seed for crypto/rand alone
-	Forgetful bool   // a server may lose what it keeps in memory, so clients cannot count on its caches
 	Narrate   bool   // fill in the texts that are only for stories
 
 	// ExactDeadlines lets a timeout beat a reply of the same instant, as schedules of format 1 expect.
