@@ -19,6 +19,7 @@ import (
 	"github.com/locksim/locksim/internal/output/render"
 	"github.com/locksim/locksim/internal/output/reporter"
 	"github.com/locksim/locksim/internal/output/schedule"
+	"github.com/locksim/locksim/internal/scenario"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/store"
@@ -62,7 +63,7 @@ func TestEachFaultStrikesALock(t *testing.T) {
 		t.Run(c.story, func(t *testing.T) {
 			lock := tableLock("delete-own")
 			lock.Processes, lock.Faults = 2, &c.faults
-			session, err := reporter.Open(t, lock.Internal(), reporter.Options{})
+			session, err := reporter.Open(t, scenario.Of(lock), reporter.Options{})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/locksim/locksim"
 	"github.com/locksim/locksim/internal/output/reporter"
+	"github.com/locksim/locksim/internal/scenario"
 	"github.com/locksim/locksim/internal/testkit/effort"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/store"
@@ -28,7 +29,7 @@ func errorOf[S any](t *testing.T, server *store.Server[S], services ...sim.Servi
 			return nil
 		},
 		Invariants: []locksim.Invariant{{Name: "any", Holds: func(context.Context, *sim.Process, []string) error { return nil }}}}
-	_, err := reporter.Explore(t.Context(), t, program.Internal(), reporter.Options{})
+	_, err := reporter.Explore(t.Context(), t, scenario.Of(program), reporter.Options{})
 	return fmt.Sprint(err)
 }
 
