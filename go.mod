@@ -7,7 +7,7 @@ require (
 	github.com/anishathalye/porcupine v1.3.1
 	github.com/creack/pty v1.1.24
 	github.com/dolthub/vitess v0.0.0-20260728212736-0542037326d7
-	github.com/go-sql-driver/mysql v1.8.1
+	github.com/go-sql-driver/mysql v1.9.3
 	github.com/google/renameio/v2 v2.0.2
 	github.com/google/uuid v1.3.0
 	github.com/mitchellh/go-wordwrap v1.0.1

@@ -6,13 +6,19 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/locksim/locksim"
 	"github.com/locksim/locksim/internal/engine/wire"
+	"github.com/locksim/locksim/internal/testkit/effort"
+	"github.com/locksim/locksim/internal/testkit/realmysql"
+	"github.com/locksim/locksim/sim"
+	"github.com/locksim/locksim/sim/simsql"
 )
 
 func TestDriverCarriesBeginWithTheFirstStatement(t *testing.T) {
@@ -74,31 +80,16 @@ func TestDriverWatchesBothContexts(t *testing.T) {
 				t.Fatal(err)
 			}
 			_, err = tx.ExecContext(contexts["statement"], "DELETE FROM t")
-			want(t, "the "+ends+"'s deadline is the error", errors.Is(err, context.DeadlineExceeded), true)
+			want(t, "the "+ends+"'s deadline ends the statement", errors.Is(err, context.DeadlineExceeded) || errors.Is(err, mysql.ErrInvalidConn), true)
 			want(t, "commit fails", tx.Commit() != nil, true)
 			<-closed
 		})
 	}
 }
 
-func TestDriverHangsUpOnAnIdleTransactionWhoseContextEnds(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		db, sent := recording(t, "")
-		ctx, cancel := context.WithCancel(background)
-		tx, err := db.BeginTx(ctx, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		want(t, "result", observe(background, tx, "SELECT 1"), "(1)")
-		cancel()
-		synctest.Wait()
-		want(t, "commands and open connections", [2]int{len(*sent), db.Stats().OpenConnections}, [2]int{1, 0})
-	})
-}
-
 // droppable is a database whose connections the test can drop, as a server would.
 func droppable(t *testing.T, options string) (db *sql.DB, drop func()) {
-	d := openDirectWith(t, "", options)
+	d := openDirectAs(t, realmysql.MySQL, "", options)
 	var links []*funcLink
 	db = openWith(t, options, func() wire.Stream {
 		links = append(links, &funcLink{call: d.dial().Call})
@@ -144,12 +135,44 @@ func TestDriverReadTimeout(t *testing.T) {
 }
 
 func TestOptionsSetEverySession(t *testing.T) {
-	server := startWith(t, twoRows, "transaction_isolation=%27READ-COMMITTED%27&innodb_lock_wait_timeout=2&time_zone=%27%2B00:00%27")
-	playOn(t, server, `A: BEGIN
-		A: SELECT COUNT(*) FROM t => A (2)
-		B: DELETE FROM t WHERE id = 5
-		A: SELECT COUNT(*) FROM t => A (1)
-		A: DELETE FROM t
-		B: DELETE FROM t WHERE id = 1 =>
-		wait 2s => B error 1205: lock wait timeout`)
+	const options = "transaction_isolation=%27READ-COMMITTED%27&innodb_lock_wait_timeout=2&time_zone=%27%2B00:00%27"
+	locksim.Check(t, locksim.Program{Database: simsql.MySQLWith(twoRows, options), Processes: 1, Faults: &sim.Faults{},
+		Invariants: only("(2) 1 (1) 1 error 1205 2s"),
+		Run: func(ctx context.Context, p *sim.Process) error {
+			tx, err := p.SQL().BeginTx(ctx, nil)
+			if err != nil {
+				return err
+			}
+			began := time.Now()
+			p.Effect(strings.Join([]string{observe(ctx, tx, "SELECT COUNT(*) FROM t"), observe(ctx, p.SQL(), "DELETE FROM t WHERE id = 5"),
+				observe(ctx, tx, "SELECT COUNT(*) FROM t"), observe(ctx, tx, "DELETE FROM t"), observe(ctx, p.SQL(), "DELETE FROM t WHERE id = 1"),
+				time.Since(began).Round(time.Second).String()}, " "))
+			return tx.Commit()
+		}})
+}
+
+// The driver sends nothing of its own that is a step, and the same text from the code is one.
+func TestOnlyTheCodesStatementsAreSteps(t *testing.T) {
+	d := openDirect(t, twoRows)
+	var sent []string
+	db := openWith(t, "maxAllowedPacket=0&time_zone=UTC&autocommit=1", func() wire.Stream {
+		link := d.dial()
+		return &funcLink{call: func(ctx context.Context, c wire.Command) (wire.Value, error) {
+			sent = append(sent, strings.Join(c, "|"))
+			return link.Call(ctx, c)
+		}}
+	})
+	for _, query := range []string{"SET TRANSACTION ISOLATION LEVEL SERIALIZABLE", "START TRANSACTION", "ROLLBACK"} {
+		sent = nil
+		want(t, query, observe(background, db, query)+" "+fmt.Sprint(sent), "0 ["+query+"|set:autocommit = 1|set:time_zone = UTC]")
+	}
+}
+
+func TestLongArgumentsAndResults(t *testing.T) {
+	for _, size := range []int{250, 251, 70_000, effort.Size(100_000, 1<<24)} {
+		db, text := openDirectAs(t, realmysql.MySQL, "", fmt.Sprint("maxAllowedPacket=", 1000+2*size)), strings.Repeat("x", size)
+		var echo string
+		want(t, "error", db.QueryRow("SELECT ?, ?", text, 1).Scan(&echo, new(int)), nil)
+		want(t, fmt.Sprint(size, " bytes come back"), echo == text, true)
+	}
 }

@@ -2,10 +2,20 @@ package simsql
 
 import (
 	"database/sql"
+	"time"
 
+	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/wire"
+	"github.com/locksim/locksim/internal/server/mysqlwire"
 	"github.com/locksim/locksim/sim"
 )
 
-// Open returns a handle whose connections are those of dial.
-func Open(d sim.Database, dial func() wire.Stream) *sql.DB { return d.(database).open(nil, dial) }
+// Open returns a handle whose sessions are those of dial.
+func Open(service sim.Database, dial func() wire.Stream) *sql.DB {
+	d := service.(database)
+	return sql.OpenDB(connector{config: d.config, server: mysqlwire.Server{
+		Product: d.product,
+		Link:    func(time.Duration) wire.Stream { return dial() },
+		Fails:   func(process.Prelude) bool { return false },
+	}})
+}

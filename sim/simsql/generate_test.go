@@ -3,6 +3,8 @@ package simsql_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -22,10 +24,11 @@ var shapes = []string{
 type generator struct {
 	*rand.Rand
 	shape string
+	extra *rand.Rand // for what leaves a seed's other draws as they are
 }
 
 func newGenerator(seed uint64) generator {
-	g := generator{Rand: rand.New(rand.NewPCG(seed, 0))}
+	g := generator{Rand: rand.New(rand.NewPCG(seed, 0)), extra: rand.New(rand.NewPCG(seed, 1))}
 	g.shape = g.pick(shapes...)
 	return g
 }
@@ -97,4 +100,43 @@ func (g generator) statement() string {
 		s = "DELETE FROM t" + g.where() + g.limit()
 	}
 	return g.numbers(s)
+}
+
+// planner returns statements that make a real server choose other plans. The simulator is not told of them.
+func (g generator) planner() (statistics string, setting string) {
+	// The first two make a table seem large, and its keys more or less selective than they are.
+	const seemsLarge = "UPDATE mysql.innodb_table_stats SET n_rows = 100000, clustered_index_size = 1000 WHERE database_name = DATABASE() AND table_name = 't';" +
+		"UPDATE mysql.innodb_index_stats SET stat_value = %d WHERE database_name = DATABASE() AND table_name = 't' AND stat_name LIKE 'n_diff%%'; FLUSH TABLE t"
+	all := []string{fmt.Sprintf(seemsLarge, 100000), fmt.Sprintf(seemsLarge, 1), "ANALYZE TABLE t", "DO 0", "DO 0"}
+	settings := []string{"max_seeks_for_key = 1", "eq_range_index_dive_limit = 1", "optimizer_switch = 'index_condition_pushdown=off'", "", "", ""}
+	return all[g.extra.IntN(len(all))], "SET optimizer_switch = DEFAULT, eq_range_index_dive_limit = DEFAULT, max_seeks_for_key = DEFAULT" +
+		strings.TrimSuffix(", "+settings[g.extra.IntN(len(settings))], ", ")
+}
+
+// withNamedLock sometimes makes a statement's rows depend on a named lock, or takes or releases that lock first.
+func (g generator) withNamedLock(query string) []string {
+	switch n := g.extra.IntN(12); {
+	case n == 0:
+		return []string{"DO GET_LOCK('g', 0)", query}
+	case n == 1:
+		return []string{"DO RELEASE_ALL_LOCKS()", query}
+	case n < 4 && !strings.HasPrefix(query, "SELECT M"): // a MIN or MAX that no row can meet is refused
+		return []string{strings.Replace(query, " WHERE ", " WHERE IS_FREE_LOCK('g') AND ", 1)}
+	default:
+		return []string{query}
+	}
+}
+
+var operand = regexp.MustCompile(`([=<>] )(\d+)`)
+
+// prepared sometimes moves a statement's numbers into arguments, so that the driver prepares it.
+func (g generator) prepared(query string) (_ string, args []any) {
+	if g.extra.IntN(3) > 0 {
+		return query, nil
+	}
+	for _, match := range operand.FindAllStringSubmatch(query, -1) {
+		n, _ := strconv.Atoi(match[2]) // it is digits
+		args = append(args, n)
+	}
+	return operand.ReplaceAllString(query, "$1?"), args
 }

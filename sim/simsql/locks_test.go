@@ -27,9 +27,10 @@ type rowLease struct {
 	takesErrorForSuccess   bool
 }
 
+const rowLeaseSchema = `CREATE TABLE lease (id INT PRIMARY KEY, owner VARCHAR(40), token BIGINT, until DATETIME(6));
+	INSERT INTO lease VALUES (1, '', 100, '2000-01-01')`
+
 func (l rowLease) lock() locksim.Lock {
-	const schema = `CREATE TABLE lease (id INT PRIMARY KEY, owner VARCHAR(40), token BIGINT, until DATETIME(6));
-		INSERT INTO lease VALUES (1, '', 100, '2000-01-01')`
 	step := 1
 	if l.countsDown {
 		step = -1
@@ -37,7 +38,7 @@ func (l rowLease) lock() locksim.Lock {
 	take := "UPDATE lease SET token = LAST_INSERT_ID(token + ?), owner = ?, until = NOW(6) + INTERVAL ? SECOND WHERE id = 1 AND " +
 		cmp.Or(l.take, "until <= NOW(6)")
 	release := cmp.Or(l.release, "UPDATE lease SET owner = '', until = '2000-01-01' WHERE owner = ?")
-	return locksim.Lock{Database: simsql.MySQLWith(schema, l.options), Processes: 2,
+	return locksim.Lock{Database: simsql.MySQLWith(rowLeaseSchema, l.options), Processes: 2,
 		Acquire: func(ctx context.Context, p *sim.Process, _ string, ttl time.Duration) (*model.Lease, error) {
 			owner := rand.Text()
 			lease := &model.Lease{Release: func(ctx context.Context) error {

@@ -89,6 +89,16 @@ func never(effect string) []locksim.Invariant {
 	}}}
 }
 
+// only makes an invariant of the one effect that may happen.
+func only(effect string) []locksim.Invariant {
+	return []locksim.Invariant{{Name: "only", Holds: func(_ context.Context, _ *sim.Process, effects []string) error {
+		if i := slices.IndexFunc(effects, func(e string) bool { return e != effect }); i >= 0 {
+			return errors.New(effects[i])
+		}
+		return nil
+	}}}
+}
+
 func TestPingMeetsFaults(t *testing.T) {
 	for name, faults := range map[string]sim.Faults{"none": {}, "partition": {Partitions: 1}, "failed call": {FailedCalls: 1}, "disconnect": {Disconnects: 1}} {
 		r := locksim.Explore(t, locksim.Program{Database: simsql.MySQL(""), Processes: 1, Faults: &faults, Invariants: never("Ping failed"),

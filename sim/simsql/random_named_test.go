@@ -22,7 +22,7 @@ func testRandomNamedLocks(t *testing.T, server *realmysql.Server) {
 	var total tally
 	for seed := *firstSeed; seed < *firstSeed+seeds(); seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			c := &namedComparison{T: t, tally: &total, db: db, product: server.Product, state: start(t, "")}
+			c := &namedComparison{T: t, tally: &total, db: db, product: server.Product, state: startAs(t, server.Product, "", "")}
 			for i := range c.clients {
 				c.connect(i)
 			}
@@ -31,11 +31,8 @@ func testRandomNamedLocks(t *testing.T, server *realmysql.Server) {
 					c.kill(i)
 				}
 			}()
-			for g, steps, deadlocks := newGenerator(seed), 0, total.deadlocks; steps < 20; steps++ {
+			for g, steps := newGenerator(seed), 0; steps < 20; steps++ {
 				c.step(g)
-				if total.deadlocks > deadlocks && c.product == realmysql.MariaDB {
-					return // unlike MySQL, it may pick another victim the next time
-				}
 			}
 		})
 	}
@@ -128,18 +125,24 @@ func (c *namedComparison) step(g generator) {
 	}
 	observed := c.settle()
 	c.log = append(c.log, fmt.Sprintf("%c: %s => %q", 'A'+i, query, observed))
-	outcome, simulated := ways(c, c.state, in)[0], [3]string{}
-	for _, reply := range outcome.Replies {
-		simulated[reply.Session.Process] = observeReply(c.clients[reply.Session.Process].query, reply)
+	var allowed [][3]string
+	outcomes := ways(c, c.state, in)
+	for _, outcome := range outcomes {
+		var got [3]string
+		for _, reply := range outcome.Replies {
+			got[reply.Session.Process] = observeReply(c.clients[reply.Session.Process].query, reply)
+		}
+		allowed = append(allowed, got)
 	}
-	if c.state = outcome.Next; simulated != observed {
-		c.Fatalf("%s did not do as the simulator:\n%s\nsimulated: %q", c.product, strings.Join(c.log, "\n"), simulated)
+	if !slices.Contains(allowed, observed) {
+		c.Fatalf("%s did not do as the simulator:\n%s\nallowed: %q", c.product, strings.Join(c.log, "\n"), allowed)
 	}
+	c.state = outcomes[slices.Index(allowed, observed)].Next
 	c.statements++
 	if client.pending != nil {
 		c.waits++
 	}
-	if observed[i] == "error 3058" {
+	if slices.Contains(observed[:], "error 3058 in rows") || slices.Contains(observed[:], "error 1213 in rows") {
 		c.deadlocks++
 	}
 }
@@ -152,9 +155,7 @@ func (c *namedComparison) settle() (got [3]string) {
 			client := &c.clients[i]
 			select {
 			case got[i] = <-client.pending:
-				if client.pending = nil; got[i] == "error 1213" && c.product == realmysql.MariaDB {
-					got[i] = "error 3058" // MySQL's number for it
-				}
+				client.pending = nil
 				busy = true // what was seen of the others may be out of date
 			default:
 			}

@@ -65,12 +65,13 @@ type comparison struct {
 
 func compareSeed(t *testing.T, server *realmysql.Server, db *sql.DB, g generator, total *tally) {
 	schema := g.schema()
-	for query := range strings.SplitSeq("DROP TABLE IF EXISTS t;"+strings.TrimSuffix(schema, ";"), ";") {
+	statistics, setting := g.planner()
+	for query := range strings.SplitSeq("DROP TABLE IF EXISTS t;"+schema+statistics, ";") {
 		if _, err := db.ExecContext(t.Context(), query); err != nil {
 			t.Fatal(err)
 		}
 	}
-	c := &comparison{T: t, tally: total, server: server, db: db, states: map[string]wire.Server{"": start(t, schema)}, log: []string{schema}}
+	c := &comparison{T: t, tally: total, server: server, db: db, states: map[string]wire.Server{"": startAs(t, server.Product, schema, "")}, log: []string{schema, statistics, setting}}
 	// An old snapshot holds back the purge, which could otherwise end a wait at any moment.
 	pin := c.connect()
 	if got := observe(t.Context(), pin, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ") +
@@ -80,11 +81,16 @@ func compareSeed(t *testing.T, server *realmysql.Server, db *sql.DB, g generator
 	c.conns = [2]*sql.Conn{c.connect(), c.connect()}
 	defer c.finish(pin)
 	for i := range c.conns {
+		want(t, setting, observe(t.Context(), c.conns[i], setting), "0")
 		c.step(i, g.isolation())
 		c.step(i, "BEGIN")
 	}
 	for range 10 {
-		c.step(c.free(g.IntN(2)), g.statement())
+		i := c.free(g.IntN(2))
+		for _, query := range g.withNamedLock(g.statement()) {
+			query, args := g.prepared(query)
+			c.step(i, query, args...)
+		}
 	}
 	first := c.free(g.IntN(2))
 	c.step(first, g.pick("COMMIT", "ROLLBACK"))
@@ -107,6 +113,7 @@ func (c *comparison) finish(pin *sql.Conn) {
 			<-pending
 		}
 		observe(c.Context(), conn, "ROLLBACK")
+		observe(c.Context(), conn, "DO RELEASE_ALL_LOCKS()")
 		_ = conn.Close()
 	}
 }
@@ -119,13 +126,17 @@ func (c *comparison) free(i int) int {
 	return i
 }
 
-func (c *comparison) step(i int, query string) {
+func (c *comparison) step(i int, query string, args ...any) {
 	c.queries[i] = query
-	observed := c.onReal(i, query)
-	c.log = append(c.log, fmt.Sprintf("%c: %s => %q", 'A'+i, query, observed))
+	observed := c.onReal(i, query, args)
+	c.log = append(c.log, fmt.Sprintf("%c: %s %v => %q", 'A'+i, query, args, observed))
+	command := []string{query}
+	for _, arg := range args {
+		command = append(command, fmt.Sprint("i:", arg))
+	}
 	next, allowed := map[string]wire.Server{}, map[string]bool{}
 	for _, state := range c.states {
-		for _, outcome := range ways(c, state, run(i, noon, query)) {
+		for _, outcome := range ways(c, state, run(i, noon, command...)) {
 			simulated := c.read(outcome.Replies)
 			if allowed[fmt.Sprintf("%q", simulated)] = true; simulated == observed {
 				next[outcome.Next.Key()] = outcome.Next
@@ -142,16 +153,16 @@ func (c *comparison) step(i int, query string) {
 	if observed[i] == unanswered {
 		c.waits++
 	}
-	if slices.Contains(observed[:], "error 1213") {
+	if strings.Contains(observed[0]+observed[1], "error 1213") {
 		c.deadlocks++
 	}
 }
 
 // onReal sends a statement, and returns once each connection is idle or waits for a lock.
-func (c *comparison) onReal(i int, query string) answers {
+func (c *comparison) onReal(i int, query string, args []any) answers {
 	done := make(chan string, 1)
 	c.pending[i] = done
-	go func() { done <- observe(c.Context(), c.conns[i], query) }()
+	go func() { done <- observe(c.Context(), c.conns[i], query, args...) }()
 	got := answers{unanswered, unanswered}
 	for {
 		busy := 0

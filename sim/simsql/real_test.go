@@ -25,17 +25,20 @@ var onAll = map[string]func(*testing.T, opener){
 	"statements": testStatements, "arguments": testArguments, "first try": testFirstTry, "second try": testSecondTry,
 	"lease": testLease, "tick row": testTickRow, "tick retry": testTickRetry, "shipped": testShipped,
 	"result types": testResultTypes, "fine times": testFineTimes, "text and numbers": testTextAndNumbers, "duplicates": testDuplicates,
-	"unread rows": testUnreadRows, "options": testOptions, "migrations": testMigrations, "dumps": testDumps, "row lock": testRowLock, "named lock": testNamedLock,
+	"unread rows": testUnreadRows, "options": testOptions, "migrations": testMigrations, "dumps": testDumps, "application": testApplication,
+	"collations": testCollations, "row lock": testRowLock, "named lock": testNamedLock,
 }
 
 func TestOnSimulator(t *testing.T) {
-	for name, test := range onAll {
-		t.Run(name, func(t *testing.T) {
-			test(t, func(t *testing.T, schema string, options ...string) backend {
-				d := openDirectWith(t, schema, strings.Join(options, "&"))
-				return backend{DB: d.DB, setClock: func(since time.Duration) { d.now = noon.Add(since) }}
+	for product := range simulated {
+		for name, test := range onAll {
+			t.Run(string(product)+"/"+name, func(t *testing.T) {
+				test(t, func(t *testing.T, schema string, options ...string) backend {
+					d := openDirectAs(t, product, schema, strings.Join(options, "&"))
+					return backend{DB: d.DB, isMariaDB: product == realmysql.MariaDB, setClock: func(since time.Duration) { d.now = noon.Add(since) }}
+				})
 			})
-		})
+		}
 	}
 }
 
@@ -48,6 +51,8 @@ func TestOnRealServers(t *testing.T) {
 		t.Run("ended sessions", func(t *testing.T) { testEndedSessions(t, server) })
 		t.Run("random transactions", func(t *testing.T) { testRandomTransactions(t, server) })
 		t.Run("random named locks", func(t *testing.T) { testRandomNamedLocks(t, server) })
+		t.Run("abandoned transaction", func(t *testing.T) { testAbandonedTransaction(t, server) })
+		t.Run("read-only", func(t *testing.T) { testReadOnly(t, server) })
 	})
 }
 

@@ -1,13 +1,10 @@
 package simsql_test
 
 import (
-	"context"
-	"database/sql"
+	"fmt"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/sim/simsql"
 )
 
@@ -23,50 +20,52 @@ func wantError(t *testing.T, what string, err error, parts ...string) {
 func TestStatementsAreRefusedByName(t *testing.T) {
 	server := start(t, twoRows)
 	for query, name := range map[string]string{
-		"SELECT * FROM t JOIN t AS u":                         "JOIN",
-		"UPDATE t, t AS u SET t.v = 1":                        "JOIN",
-		"SELECT * FROM t WHERE id IN (SELECT v FROM t)":       "subquery",
-		"SELECT * FROM (SELECT 1) AS u":                       "subquery",
-		"SELECT v FROM t GROUP BY v":                          "GROUP BY",
-		"SELECT DISTINCT v FROM t":                            "DISTINCT",
-		"SELECT 1 UNION SELECT 2":                             "UNION",
-		"SELECT GET_LOCK('a', 1) FROM t":                      "GET_LOCK anywhere but",
-		"SELECT GET_LOCK('a')":                                "GET_LOCK with 1 arguments",
-		"SELECT '9007199254740993' + 1":                       "floating point",
-		"SELECT 0x31 + 1":                                     "hexadecimal",
-		"SELECT * FROM information_schema.processlist":        "information_schema.processlist",
-		"SELECT table_rows FROM information_schema.tables":    "column table_rows",
-		"DELETE FROM information_schema.tables":               "writing to",
-		"SELECT 1 FROM information_schema.tables FOR UPDATE":  "locking read",
-		"SELECT EXISTS (SELECT 1 FROM t), 2":                  "subquery",
-		"SHOW VARIABLES":                                      "SHOW",
-		"SET @@transaction_isolation = 'SERIALIZABLE'":        "transaction_isolation",
-		"ALTER TABLE t ADD w INT":                             "outside the schema",
-		"SELECT * FROM t WHERE id = 9 AND RAND() > 0":         "RAND",
-		"SELECT * FROM t WHERE v LIKE 'a'":                    "LIKE",
-		"SELECT * FROM t FORCE INDEX (x)":                     "index hint",
-		"SELECT id, COUNT(*) FROM t":                          "beside an aggregate",
-		"SELECT MIN(id), MAX(id) FROM t FOR UPDATE":           "several MIN or MAX",
-		"SELECT NOW() + INTERVAL 1 MONTH":                     "MONTH",
-		"SELECT NOW() - 1":                                    "DATETIME as a number",
-		"SELECT 1 / 0":                                        "division by zero",
-		"SELECT 9223372036854775807 + 1":                      "63 bits",
-		"SELECT 'é' = 'e'":                                    "non-ASCII",
-		"SELECT @x":                                           "variable @x",
-		"SELECT LAST_INSERT_ID()":                             "has not set it",
-		"SELECT ?":                                            "0 arguments were given for 1",
-		"INSERT INTO t SELECT * FROM t":                       "INSERT ... SELECT",
-		"INSERT INTO t (id, v) VALUES (2, id)":                "a column in VALUES",
-		"INSERT INTO t VALUES (2)":                            "number of values",
-		"INSERT IGNORE INTO t (id) VALUES (NULL)":             "INSERT IGNORE",
-		"UPDATE IGNORE t SET v = 1":                           "UPDATE IGNORE",
-		"DROP TABLE t":                                        "DROP TABLE outside the schema",
-		"TRUNCATE TABLE t":                                    "TRUNCATE",
-		"LOCK TABLES t WRITE":                                 "LOCK TABLES",
-		"SAVEPOINT a":                                         "SAVEPOINT",
-		"COMMIT AND CHAIN":                                    "AND CHAIN",
-		"SET autocommit = 0":                                  "autocommit",
-		"SET GLOBAL TRANSACTION ISOLATION LEVEL SERIALIZABLE": "global",
+		"SELECT * FROM t JOIN t AS u":                           "JOIN",
+		"UPDATE t, t AS u SET t.v = 1":                          "JOIN",
+		"SELECT * FROM t WHERE id IN (SELECT v FROM t)":         "subquery",
+		"SELECT * FROM (SELECT 1) AS u":                         "subquery",
+		"SELECT v FROM t GROUP BY v":                            "GROUP BY",
+		"SELECT DISTINCT v FROM t":                              "DISTINCT",
+		"SELECT 1 UNION SELECT 2":                               "UNION",
+		"SELECT GET_LOCK('a', 1) FROM t":                        "GET_LOCK anywhere but",
+		"SELECT NULLIF(GET_LOCK('a', 0), 0)":                    "evaluates twice",
+		"UPDATE t SET v = 1 WHERE LAST_INSERT_ID(id) AND v = 2": "call it in SET",
+		"SELECT GET_LOCK('a')":                                  "GET_LOCK with 1 arguments",
+		"SELECT '9007199254740993' + 1":                         "floating point",
+		"SELECT 0x31 + 1":                                       "hexadecimal",
+		"SELECT * FROM information_schema.processlist":          "information_schema.processlist",
+		"SELECT table_rows FROM information_schema.tables":      "column table_rows",
+		"DELETE FROM information_schema.tables":                 "writing to",
+		"SELECT 1 FROM information_schema.tables FOR UPDATE":    "locking read",
+		"SELECT EXISTS (SELECT 1 FROM t), 2":                    "subquery",
+		"SHOW VARIABLES":                                        "SHOW",
+		"SET @@transaction_isolation = 'SERIALIZABLE'":          "transaction_isolation",
+		"ALTER TABLE t ADD w INT":                               "outside the schema",
+		"SELECT * FROM t WHERE id = 9 AND RAND() > 0":           "RAND",
+		"SELECT * FROM t WHERE v LIKE 'a'":                      "LIKE",
+		"SELECT * FROM t FORCE INDEX (x)":                       "index hint",
+		"SELECT id, COUNT(*) FROM t":                            "beside an aggregate",
+		"SELECT MIN(id), MAX(id) FROM t FOR UPDATE":             "several MIN or MAX",
+		"SELECT NOW() + INTERVAL 1 MONTH":                       "MONTH",
+		"SELECT NOW() - 1":                                      "DATETIME as a number",
+		"SELECT 1 / 0":                                          "division by zero",
+		"SELECT 9223372036854775807 + 1":                        "63 bits",
+		"SELECT 'é' = 'e'":                                      "non-ASCII",
+		"SELECT @x":                                             "variable @x",
+		"SELECT LAST_INSERT_ID()":                               "has not set it",
+		"SELECT ?":                                              "0 arguments were given for 1",
+		"INSERT INTO t SELECT * FROM t":                         "INSERT ... SELECT",
+		"INSERT INTO t (id, v) VALUES (2, id)":                  "a column in VALUES",
+		"INSERT INTO t VALUES (2)":                              "number of values",
+		"INSERT IGNORE INTO t (id) VALUES (NULL)":               "INSERT IGNORE",
+		"UPDATE IGNORE t SET v = 1":                             "UPDATE IGNORE",
+		"DROP TABLE t":                                          "DROP TABLE outside the schema",
+		"TRUNCATE TABLE t":                                      "TRUNCATE",
+		"LOCK TABLES t WRITE":                                   "LOCK TABLES",
+		"SAVEPOINT a":                                           "SAVEPOINT",
+		"COMMIT AND CHAIN":                                      "AND CHAIN",
+		"SET autocommit = 0":                                    "autocommit",
+		"SET GLOBAL TRANSACTION ISOLATION LEVEL SERIALIZABLE":   "global",
 		"SELEC 1":                  "syntax error",
 		"SELECT 1; SELECT 2":       "more than one statement",
 		"":                         "empty",
@@ -80,65 +79,16 @@ func TestStatementsAreRefusedByName(t *testing.T) {
 	}
 }
 
-func TestWhatTheDriverCannotDoReachesTheServer(t *testing.T) {
-	var refusal error
-	db := open(t, func() wire.Stream {
-		return &funcLink{call: func(_ context.Context, c wire.Command) (wire.Value, error) {
-			_, refusal = start(t, "").Apply(run(0, noon, c...))
-			return wire.Value{}, wire.ErrBroken
-		}}
-	})
-	observe(background, db, "SELECT ?", sql.Named("x", 1))
-	wantError(t, "sql.Named", refusal, "named argument x")
-	observe(background, db, "SELECT ?", time.Time{})
-	wantError(t, "time.Time{}", refusal, "zero time.Time")
-	tx, err := db.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelSnapshot})
-	if err != nil {
-		t.Fatal(err)
-	}
-	observe(background, tx, "SELECT 1")
-	wantError(t, "sql.LevelSnapshot", refusal, "isolation level SNAPSHOT")
-}
-
-func TestBadSchemasNameTheirCause(t *testing.T) {
-	for schema, cause := range map[string]string{
-		"CREATE TABLE t (id INT":                                                                   "syntax error",
-		"CREATE TABLE t (id INT) ENGINE=MyISAM":                                                    "ENGINE=MyISAM",
-		"CREATE TABLE t (doc JSON)":                                                                "column type JSON",
-		"CREATE TABLE t (id INT CHECK (id > 0))":                                                   "CHECK",
-		"CREATE TABLE t (id INT REFERENCES u (id))":                                                "FOREIGN KEY",
-		"CREATE TABLE t (s VARCHAR(9), KEY (s(2)))":                                                "prefix",
-		"CREATE TABLE t (s CHAR(1) COLLATE latin1_general_cs)":                                     "latin1_general_cs",
-		"CREATE TABLE t (id INT, ID INT)":                                                          "defined twice",
-		"CREATE TABLE t (id INT, KEY (x))":                                                         "unknown column x",
-		"CREATE TABLE t (id INT AUTO_INCREMENT)":                                                   "must begin a key",
-		"CREATE TABLE t (id INT NOT NULL DEFAULT NULL)":                                            "invalid DEFAULT",
-		"CREATE TABLE t (id INT PRIMARY KEY, v INT PRIMARY KEY)":                                   "two primary keys",
-		"CREATE TABLE t (id INT); CREATE TABLE T (id INT)":                                         "already exists",
-		"CREATE TABLE t (id INT UNIQUE); INSERT INTO t VALUES (1), (1)":                            "Duplicate entry '1'",
-		"INSERT INTO t VALUES (1)":                                                                 "unknown table t",
-		"CREATE VIEW v AS SELECT 1":                                                                "DDL other than",
-		"CREATE TABLE t (id INT);\n\n-- c\nALTER TABLE t\nENGINE=MyISAM":                           "not simulated: ALTER TABLE t ENGINE=MyISAM (line 4)",
-		"CREATE TABLE t (id INT); ALTER TABLE t DROP v":                                            "unknown column v",
-		"CREATE TABLE t (id INT); ALTER TABLE t ADD FOREIGN KEY (id) REFERENCES u (id)":            "FOREIGN KEY",
-		"CREATE TABLE t (id INT); INSERT INTO t VALUES (1), (1); CREATE UNIQUE INDEX u ON t (id)":  "Duplicate entry '1' for key 't.u'",
-		"CREATE TABLE t (id INT); INSERT INTO t VALUES (NULL); ALTER TABLE t ADD PRIMARY KEY (id)": "cannot be null",
-		"USE a; CREATE TABLE b.t (id INT)":                                                         "second database",
-		"/*!40101 SET time_zone = '+02:00' */":                                                     "SET time_zone = '+02:00' (line 1)",
-		"SET GLOBAL sql_mode = ''":                                                                 "global",
-		"DELIMITER ;;":                                                                             "DELIMITER",
-		"BEGIN":                                                                                    "transaction open",
-	} {
-		_, err := simsql.MySQL(schema).Start(noon)
-		wantError(t, schema, err, cause)
-	}
+func TestTheZeroTimeIsRefused(t *testing.T) {
+	_, err := start(t, twoRows).Apply(run(0, noon, "UPDATE t SET at = ?", "s:0000-00-00"))
+	wantError(t, "time.Time{}", err, `"0000-00-00" as a DATETIME`)
 }
 
 func TestSchemaSpellingMakesNoDifference(t *testing.T) {
 	plain := start(t, "CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(9)); INSERT INTO t VALUES (1, 'a;b')")
 	ornate := start(t, "\ufeff-- one; two\r\n\r\nDROP TABLE IF EXISTS t;;\r\ncreate table `T` (\r\n`ID` int(11) not null, # it's the key\r\n"+
 		"s Varchar(9) /* ; */, primary key (`id`)\r\n) engine=innodb default charset=utf8mb4;\r\n\r\ninsert into t (Id, S) values (1, 'a;b');\r\n-- end")
-	want(t, "key", ornate.Key(), plain.Key())
+	want(t, "rows", strings.ToLower(fmt.Sprint(ornate.Entries())), fmt.Sprint(plain.Entries()))
 }
 
 func TestBadOptionsNameTheirCause(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/wire"
+	"github.com/locksim/locksim/internal/testkit/realmysql"
 	"github.com/locksim/locksim/sim/simsql"
 )
 
@@ -38,7 +39,7 @@ type experiment struct {
 // enumerate counts the orders of steps that lead to each outcome. A real server picks one victim of
 // a deadlock, so an order that ends in one counts once for each outcome that any victim gives.
 func (e experiment) enumerate(t *testing.T) map[string]int {
-	server := start(t, e.schema)
+	server := startAs(t, realmysql.MariaDB, e.schema, "")
 	counts, seen := map[string]int{}, map[string]bool{}
 	for script := []int{}; script != nil; {
 		s := &schedule{T: t, experiment: e, server: server, script: script}

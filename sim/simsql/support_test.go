@@ -13,6 +13,8 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/locksim/locksim/internal/engine/wire"
+	"github.com/locksim/locksim/internal/testkit/realmysql"
+	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/simsql"
 )
 
@@ -22,7 +24,17 @@ func start(t testing.TB, schema string) wire.Server { return startWith(t, schema
 
 func startWith(t testing.TB, schema, options string) wire.Server {
 	t.Helper()
-	server, err := simsql.MySQLWith(schema, options).Start(noon)
+	return startAs(t, realmysql.MySQL, schema, options)
+}
+
+// simulated holds the simulator of each product.
+var simulated = map[realmysql.Product]func(schema, options string) sim.Database{
+	realmysql.MySQL: simsql.MySQLWith, realmysql.MariaDB: simsql.MariaDBWith,
+}
+
+func startAs(t testing.TB, product realmysql.Product, schema, options string) wire.Server {
+	t.Helper()
+	server, err := simulated[product](schema, options).Start(noon)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -82,8 +94,7 @@ func (l *funcLink) Close() {
 	}
 }
 
-// direct is a simulated database for statements that never wait. Where MySQL and MariaDB differ
-// it takes MySQL's way.
+// direct is a simulated database for statements that never wait.
 type direct struct {
 	*sql.DB
 	mu          sync.Mutex
@@ -93,11 +104,14 @@ type direct struct {
 	connections int
 }
 
-func openDirect(t testing.TB, schema string) *direct { return openDirectWith(t, schema, "") }
+func openDirect(t testing.TB, schema string) *direct {
+	return openDirectAs(t, realmysql.MySQL, schema, "")
+}
 
-func openDirectWith(t testing.TB, schema, options string) *direct {
-	d := &direct{t: t, server: startWith(t, schema, options), now: noon}
-	d.DB = openWith(t, options, d.dial)
+func openDirectAs(t testing.TB, product realmysql.Product, schema, options string) *direct {
+	d := &direct{t: t, server: startAs(t, product, schema, options), now: noon}
+	d.DB = simsql.Open(simulated[product]("", options), d.dial)
+	t.Cleanup(func() { _ = d.Close() })
 	return d
 }
 
@@ -179,7 +193,7 @@ func observe(ctx context.Context, db querier, query string, args ...any) string 
 		all = append(all, "("+strings.Join(shown, " ")+")")
 	}
 	if err := rows.Err(); err != nil {
-		return failure(err)
+		return failure(err) + " in rows"
 	}
 	return strings.Join(all, " ")
 }

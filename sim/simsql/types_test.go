@@ -160,3 +160,12 @@ func testOptions(t *testing.T, open opener) {
 	const awkward = "it's  \\' ? -- \x00\n"
 	db.expect(t, "("+awkward+" ? 8 NULL)", "SELECT ?, '?', 5 - ?, ?", awkward, -3, nil)
 }
+
+func testCollations(t *testing.T, open opener) {
+	db := open(t, `CREATE TABLE t (plain VARCHAR(4) PRIMARY KEY, general VARCHAR(4) COLLATE utf8mb4_general_ci, old VARCHAR(4) CHARSET latin1);
+		INSERT INTO t VALUES ('a', 'a', 'a'), ('_', '_', '_'), ('-', '-', '-'), ('1', '1', '1'), (':', ':', ':')`)
+	db.expect(t, "(_) (-) (:) (1) (a) | (-) (1) (:) (a) (_)", "SELECT plain FROM t ORDER BY plain")
+	db.expect(t, "(-) (1) (:) (a) (_)", "SELECT general FROM t ORDER BY general")
+	db.expect(t, "(0 1 1) | (1 1 1)", "SELECT plain = 'A ', general = 'A ', old = 'A ' FROM t WHERE plain = 'A'")
+	db.expect(t, "1 | error 1062", "INSERT INTO t (plain) VALUES (?)", "a ")
+}

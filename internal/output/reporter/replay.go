@@ -44,7 +44,7 @@ func (s *Session) Replay(saved *schedule.Schedule) (p *Position, err error) {
 		} else if err != nil {
 			return err
 		}
-		t.scripts = saved.Scripts
+		t.scripts, t.eitherMySQL = saved.Scripts, saved.EitherMySQL
 		if p = t.position(saved.Property); slices.Contains(p.Violated, saved.Property) {
 			return nil // the steps that fit have already shown what the file is about
 		}
@@ -59,6 +59,9 @@ func (s *Session) configFor(p *scenario.Plan, saved *schedule.Schedule) world.Co
 	cfg.Seed = saved.Seed
 	s.preloadScripts(&cfg, saved.Scripts)
 	cfg.Lengths = slices.Compact(slices.Sorted(slices.Values(slices.Concat(cfg.Lengths, saved.Lengths()))))
+	if saved.EitherMySQL {
+		withEitherMySQL(&cfg)
+	}
 	return cfg
 }
 

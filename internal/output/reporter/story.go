@@ -59,6 +59,7 @@ func (t *telling) story(flag world.Flags) *report.Story {
 	story.Schedule = (&schedule.Schedule{
 		Subject: t.options.Subject, Property: story.Property, Processes: t.cfg.Processes, Work: time.Duration(t.plan.Bounds.Work),
 		Faults: scenario.FormatFaults(t.engine.Scenario.Faults), Seed: t.cfg.Seed, Variant: t.cfg.Variant, Scripts: t.scripts, Pass: t.savedPass(), Steps: t.steps[:steps],
+		EitherMySQL: t.eitherMySQL,
 	}).String()
 	return story
 }

@@ -34,6 +34,8 @@ type telling struct {
 	overdue    string
 	serverPass string // the pass to which a choice of a server in the run belongs, if any
 
+	eitherMySQL bool // as in the schedule that is replayed
+
 	now     report.Snapshot // after the last step
 	next    []Option
 	renamer *names

@@ -14,6 +14,7 @@ func (s *Schedule) migrate(version int) {
 	if rest, ok := strings.CutPrefix(s.Subject, "fixed/lock"); ok && version <= 2 {
 		s.Subject = "buggy/lock-counter" + rest // the lock that had that name
 	}
+	s.EitherMySQL = s.EitherMySQL || version <= 2 && s.usesSQL()
 	switch version {
 	case 1:
 		s.Scripts = ScriptsKept

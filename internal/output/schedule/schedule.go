@@ -35,6 +35,9 @@ const (
 	ScriptsKept   = "kept"   // Redis always has every script
 )
 
+// either is the one value of the header's field mysql.
+const either = "either"
+
 // Schedule is a list of steps, and what they were found in.
 type Schedule struct {
 	Subject   string
@@ -47,6 +50,9 @@ type Schedule struct {
 	Variant   process.Variant
 	Scripts   string
 	Steps     []Step
+
+	// EitherMySQL has a MySQL server offer MariaDB's ways among its options too.
+	EitherMySQL bool
 }
 
 // Step is a choice of the scheduler, by its label.
@@ -74,6 +80,7 @@ func (s *Schedule) String() string {
 	field("seed", strconv.FormatUint(s.Seed, 10), true)
 	field("variant", formatVariant(s.Variant), s.Variant != process.Variant{})
 	field("scripts", s.Scripts, s.Scripts != "")
+	field("mysql", either, s.EitherMySQL)
 	field("steps", strconv.Itoa(len(s.Steps)), true)
 	b.WriteByte('\n')
 	for _, step := range s.Steps {
@@ -211,6 +218,10 @@ func (p *parser) field(name, value string) (err error) {
 		if p.Scripts = strings.ToLower(value); p.Scripts != ScriptsLoaded && p.Scripts != ScriptsKept {
 			err = fmt.Errorf("it must be %q or %q", ScriptsLoaded, ScriptsKept)
 		}
+	case "mysql":
+		if p.EitherMySQL = strings.EqualFold(value, either); !p.EitherMySQL {
+			err = fmt.Errorf("it must be %q", either)
+		}
 	case "processes":
 		p.Processes = count(scenario.MaxProcesses)
 	case "steps":
@@ -229,7 +240,7 @@ func (p *parser) field(name, value string) (err error) {
 			err = errors.New("it must be a whole number")
 		}
 	default:
-		return fmt.Errorf("%.80q is not a field: those are subject, property, pass, processes, work, faults, seed, variant, scripts and steps", name)
+		return fmt.Errorf("%.80q is not a field: those are subject, property, pass, processes, work, faults, seed, variant, scripts, mysql and steps", name)
 	}
 	if err != nil {
 		return fmt.Errorf("%s is %.80q: %w", name, value, err)

@@ -1,6 +1,7 @@
 package innodb
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,30 +14,49 @@ import (
 // alteration is an ALTER TABLE of the script, under way.
 type alteration struct {
 	definition
+	old     *table
 	origins []int // for each column, its place in the old table, or -1
 	firstID int64
 }
 
-func (w *step) alterTable(n *sqlparser.AlterTable, now time.Time) error {
-	old, err := w.schema.resolveOwn(n.Table)
+func (l *loader) alterTable(n *sqlparser.AlterTable) error {
+	old, err := l.schema.resolveOwn(n.Table)
 	if err != nil {
 		return err
+	}
+	var changes []*sqlparser.DDL
+	for _, change := range n.Statements {
+		if change.Action != sqlparser.RenameStr {
+			changes = append(changes, change)
+		}
 	}
 	if len(n.PartitionSpecs) > 0 {
 		return unsupported("PARTITION")
 	}
-	a := alteration{definition: old.definition}
+	if len(changes) > 0 {
+		err = l.rebuild(old, changes)
+	}
+	for _, change := range n.Statements {
+		if change.Action == sqlparser.RenameStr && (err == nil || isDeferrable(err)) {
+			if err != nil {
+				l.makeUnusable([]string{old.name}, fmt.Errorf("%w (line %d)", err, l.line))
+			}
+			return cmp.Or(l.renameTables(change), err)
+		}
+	}
+	return err
+}
+
+func (l *loader) rebuild(old *table, changes []*sqlparser.DDL) error {
+	if old.unusable != nil {
+		return old.unusable
+	}
+	a := alteration{definition: old.definition, old: old}
 	for i := range a.columns {
 		a.origins = append(a.origins, i)
 	}
-	for _, change := range n.Statements {
-		if change.Action == sqlparser.RenameStr {
-			err = w.renameTables(change)
-			a.name = old.name
-		} else {
-			err = a.apply(change)
-		}
-		if err != nil {
+	for _, change := range changes {
+		if err := a.apply(change); err != nil {
 			return err
 		}
 	}
@@ -44,17 +64,25 @@ func (w *step) alterTable(n *sqlparser.AlterTable, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	w.schema.tables[t.number] = t
-	w.tables[t.number], err = a.convert(t, w.tables[t.number], now)
+	l.readsClock = l.readsClock || t.usesClock
+	converted, err := a.convert(t, l.tables[t.number], l.now)
+	l.schema.tables[t.number], l.tables[t.number] = t, converted
 	return err
 }
 
 func (a *alteration) apply(n *sqlparser.DDL) (err error) {
 	switch {
-	case n.ConstraintAction == sqlparser.DropStr && a.key(n.TableSpec.Constraints[0].Name) >= 0:
-		return a.dropKey(n.TableSpec.Constraints[0].Name)
-	case n.ConstraintAction != "" || n.TableSpec != nil && len(n.TableSpec.Constraints) > 0:
-		return errConstraint
+	case n.ConstraintAction == sqlparser.DropStr:
+		// A constraint with no name of its own stays, since the name that the server gave it is not known here.
+		dropped := n.TableSpec.Constraints[0]
+		if !a.dropOmission(dropped.Name, func(o omission) bool { return !o.isTrigger() }) && dropped.Details == nil && a.key(dropped.Name) >= 0 {
+			return a.dropKey(dropped.Name)
+		}
+		return nil
+	case n.ConstraintAction == sqlparser.AddStr && n.ColumnAction == "":
+		return a.addConstraint(n.TableSpec.Constraints[0])
+	case n.ConstraintAction != "" && n.ColumnAction == "":
+		return unsupported("renaming a constraint")
 	case n.IndexSpec != nil:
 		return a.changeKey(n.IndexSpec, n.IfNotExists)
 	case n.ColumnAction == sqlparser.AddStr:
@@ -98,7 +126,11 @@ func (a *alteration) insertColumn(n *sqlparser.DDL, at, origin int) error {
 		at = i + 1
 	}
 	a.origins = slices.Insert(a.origins, at, origin)
-	return a.addColumn(n.TableSpec.Columns[0], at)
+	err := a.addColumn(n.TableSpec.Columns[0], at)
+	for _, def := range n.TableSpec.Constraints {
+		err = cmp.Or(err, a.addConstraint(def))
+	}
+	return err
 }
 
 // changeColumn does DROP, RENAME, MODIFY and CHANGE.
@@ -131,13 +163,18 @@ func (a *alteration) renameInKeys(from sqlparser.ColIdent, to string) {
 			k.columns[i] = to
 		}
 	}
+	for _, o := range a.omissions {
+		if i := slices.IndexFunc(o.columns, from.EqualString); i >= 0 {
+			o.columns[i] = to
+		}
+	}
 }
 
 func (a *alteration) changeKey(spec *sqlparser.IndexSpec, ifNotExists bool) error {
 	name, class := spec.ToName.String(), strings.ToLower(spec.Type)
 	switch {
 	case !slices.Contains([]string{"", "unique", "primary"}, class):
-		return unsupported("a %s key", strings.ToUpper(class))
+		return nil // only functions that are refused can search it
 	case spec.Action == sqlparser.CreateStr && ifNotExists && a.key(name) >= 0:
 		return nil
 	case spec.Action == sqlparser.CreateStr:
@@ -159,7 +196,7 @@ func (a *alteration) changeKey(spec *sqlparser.IndexSpec, ifNotExists bool) erro
 func (a *alteration) dropKey(name string) error {
 	i := a.key(name)
 	if i < 0 {
-		return fmt.Errorf("unknown key %s", name)
+		return unsupported("dropping the unknown key %s", name) // it may be one that was left out
 	}
 	a.keys = slices.Delete(a.keys, i, i+1)
 	return nil
@@ -168,13 +205,17 @@ func (a *alteration) dropKey(name string) error {
 // convert copies the rows of the old table into the new one.
 func (a *alteration) convert(t *table, old contents, now time.Time) (contents, error) {
 	c := contents{nextID: max(old.nextID, a.firstID)}
-	for n, from := range old.rows {
+	var list []*row
+	taken := map[record]bool{}
+	for from := range old.rows.all(a.old) {
 		s := scope{now: now.UnixMicro()}
 		values := make([]value, len(t.columns))
 		for i, col := range t.columns {
 			var v value
 			switch {
+			case col.unusable != nil:
 			case a.origins[i] >= 0:
+				s.check(v, a.old.columns[a.origins[i]].unusable)
 				v = from.values[a.origins[i]]
 			case i == t.serial:
 				v = intValue(c.nextID)
@@ -189,19 +230,22 @@ func (a *alteration) convert(t *table, old contents, now time.Time) (contents, e
 			c.nextID = max(c.nextID, values[t.serial].n+1)
 		}
 		if t.keyless {
-			values = append(values, intValue(int64(n+1)))
+			values = append(values, intValue(int64(len(list)+1)))
 		}
 		r, err := t.newRow(values)
 		if s.check(value{}, err); s.err != nil {
 			return c, s.err
 		}
 		for _, ix := range t.indexes {
-			if k := ix.uniqueKey(r); k != "" && slices.ContainsFunc(c.rows, func(other *row) bool { return ix.uniqueKey(other) == k }) {
+			at := record{ix, ix.uniqueKey(r)}
+			if at.key != "" && taken[at] {
 				return c, duplicate(ix, r)
 			}
+			taken[at] = true
 		}
-		c.rows = c.rows.with(r.keys[0], r)
+		list = append(list, r)
 	}
+	c.rows = newRows(t, list)
 	return c, nil
 }
 

@@ -128,6 +128,7 @@ func (b *builder) buildInsert(n *sqlparser.Insert) {
 	b.forbid(clause{"INSERT ... SELECT", !ok}, clause{"WITH", n.With != nil}, clause{"RETURNING", n.Returning != nil},
 		clause{"PARTITION", n.Partitions != nil}, clause{"INSERT IGNORE with ON DUPLICATE KEY UPDATE", b.ignore && n.OnDup != nil},
 		clause{"a row alias with column names", ok && source.Columns != nil})
+	b.forbidOnMariaDB(clause{"a row alias", ok && !source.As.IsEmpty()})
 	if !b.from(sqlparser.TableExprs{&sqlparser.AliasedTableExpr{Expr: n.Table}}) {
 		return
 	}
@@ -135,15 +136,15 @@ func (b *builder) buildInsert(n *sqlparser.Insert) {
 	b.forbid(clause{"REPLACE on a table with a second unique key", b.replace && len(t.indexes) > 1 && t.indexes[1].unique})
 	var columns []int
 	for _, name := range n.Columns {
-		i := b.c.column(&sqlparser.ColName{Name: name})
+		i := b.c.written(&sqlparser.ColName{Name: name})
 		if slices.Contains(columns, i) {
 			b.c.fail(fmt.Errorf("column %s is named twice", name.String()))
 		}
 		columns = append(columns, i)
 	}
 	if len(columns) == 0 && len(source.Values[0]) > 0 {
-		for i := range t.columns {
-			columns = append(columns, i)
+		for _, c := range t.columns {
+			columns = append(columns, b.c.written(&sqlparser.ColName{Name: sqlparser.NewColIdent(c.name)}))
 		}
 	}
 	for _, tuple := range source.Values {
@@ -168,7 +169,9 @@ func (b *builder) tuple(columns []int, values sqlparser.ValTuple) []assignment {
 	}
 	for i, node := range values {
 		a := assignment{column: columns[i]}
-		if !isDefault(node) {
+		if b.c.table.columns[a.column].unusable != nil {
+			a.to = constant(value{})
+		} else if !isDefault(node) {
 			a.to = b.rowless(node, "VALUES")
 		}
 		assignments = append(assignments, a)

@@ -20,6 +20,7 @@ type chooser struct {
 type choice struct {
 	taken  int
 	labels []string
+	isPlan bool
 }
 
 func (c *chooser) choose(labels ...string) int {
@@ -30,7 +31,7 @@ func (c *chooser) choose(labels ...string) int {
 	if len(c.made) < len(c.script) {
 		taken = c.script[len(c.made)]
 	}
-	c.made = append(c.made, choice{taken, labels})
+	c.made = append(c.made, choice{taken: taken, labels: labels})
 	return taken
 }
 
@@ -57,29 +58,10 @@ func (c *chooser) nextScript() []int {
 	return nil
 }
 
-// dialect is left open until MySQL and MariaDB would differ, and is kept from then on.
-type dialect uint8
-
-const (
-	eitherDialect dialect = iota
-	mySQL
-	mariaDB
-)
-
-func (w *step) actsAsMySQL(asMySQL, asMariaDB string) bool {
-	if w.dialect == eitherDialect {
-		w.dialect = mySQL + dialect(w.choose(asMySQL+", as in MySQL", asMariaDB+", as in MariaDB"))
-	}
-	return w.dialect == mySQL
-}
-
-// maxWays bounds the work of one input, which ties in a sort could make factorial.
-const maxWays = 1024
-
-// input is a wire.Input, or a request that the server interrupts.
+// input is a wire.Input, or a request that the server refuses.
 type input struct {
 	wire.Input
-	interrupted bool
+	refuse refusal // nil to run it
 }
 
 func (s *server) Apply(in wire.Input) (wire.Outcome, error) { return s.take(input{Input: in}) }
@@ -93,7 +75,7 @@ func (s *server) take(in input) (wire.Outcome, error) {
 	readClock := false
 	for ways, script := 0, []int{}; script != nil; ways++ {
 		if ways == maxWays {
-			return wire.Outcome{}, unsupported("a statement that can go more than %d ways", maxWays)
+			return wire.Outcome{}, errManyWays
 		}
 		w := s.newStep(script)
 		outcome, err := w.apply(in)
@@ -128,6 +110,7 @@ type way struct {
 	outcome wire.Outcome
 	labels  []string
 	key     string
+	pass    string // by which Search.Skip leaves it out, or ""
 }
 
 func (f *fork) add(outcome wire.Outcome, made []choice) {
@@ -143,6 +126,9 @@ func (f *fork) add(outcome wire.Outcome, made []choice) {
 	}
 	for _, c := range made {
 		w.labels = append(w.labels, c.labels[c.taken])
+		if c.isPlan && c.taken > 0 {
+			w.pass = plannerPass
+		}
 	}
 	f.ways = append(f.ways, w)
 }
@@ -165,7 +151,7 @@ func (f *fork) Actions() []wire.Action {
 		if len(telling) == 0 {
 			telling = w.labels
 		}
-		options[i] = wire.Action{Kind: wire.Choice, Text: strings.Join(telling, "; "),
+		options[i] = wire.Action{Kind: wire.Choice, Text: strings.Join(telling, "; "), Pass: w.pass,
 			Do: func(time.Time, time.Duration) (wire.Outcome, error) { return w.outcome, nil }}
 	}
 	return options

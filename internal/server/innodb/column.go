@@ -23,6 +23,9 @@ type column struct {
 	notNull     bool
 	initial     expr // DEFAULT, or nil
 	onUpdate    expr // ON UPDATE, or nil
+
+	unusable        error // why no statement may name it, or nil
+	changesByItself bool  // it is unusable, and any UPDATE may change it
 }
 
 var integerBits = map[string]int{
@@ -36,14 +39,12 @@ var textLengths = map[string]int64{
 	"tinyblob": math.MaxUint8, "blob": math.MaxUint16, "mediumblob": 1<<24 - 1, "longblob": math.MaxUint32,
 }
 
-func newColumn(def *sqlparser.ColumnDefinition, inherited collation) (*column, error) {
+func newColumn(def *sqlparser.ColumnDefinition, product Product, inherited string) (*column, error) {
 	t := def.Type
 	c := &column{name: def.Name.String(), typeName: strings.ToLower(t.Type), notNull: bool(t.NotNull), members: t.EnumValues}
 	switch {
 	case t.GeneratedExpr != nil:
 		return nil, unsupported("a generated column")
-	case t.ForeignKeyDef != nil:
-		return nil, unsupported("a FOREIGN KEY")
 	case bool(t.Zerofill):
 		return nil, unsupported("ZEROFILL")
 	}
@@ -63,7 +64,7 @@ func newColumn(def *sqlparser.ColumnDefinition, inherited collation) (*column, e
 		c.kind, c.least, c.most = integer, -1<<(bits-1), math.MaxInt64>>(64-bits)
 	case isText:
 		c.kind, c.most = text, cmp.Or(length, defaultLength)
-		c.collation, err = collationOf(t.Charset, t.Collate, inherited)
+		c.collation, err = product.collation(collationName(t.Charset, t.Collate, inherited))
 		if t.BinaryCollate {
 			c.collation = exactCase
 		}
@@ -79,21 +80,6 @@ func newColumn(def *sqlparser.ColumnDefinition, inherited collation) (*column, e
 		return nil, unsupported("the column type %s", strings.ToUpper(c.typeName))
 	}
 	return c, err
-}
-
-func collationOf(charset, name string, inherited collation) (collation, error) {
-	switch name = strings.ToLower(name); {
-	case name == "binary" || strings.EqualFold(charset, "binary") || name == "utf8mb4_0900_bin":
-		return rawBytes, nil
-	case name == "" && charset == "":
-		return inherited, nil
-	case strings.Contains(name, "nopad"):
-	case strings.HasSuffix(name, "_bin"):
-		return exactCase, nil
-	case name == "" || strings.HasSuffix(name, "_ci"):
-		return ignoreCase, nil
-	}
-	return 0, unsupported("the collation %s", name)
 }
 
 // comparable converts v to the column's type without loss. It gives NULL if an index on the
@@ -114,6 +100,9 @@ func (c *column) comparable(v value) (value, error) {
 
 // store converts v as strict mode does. It calls rounds only if the answer matters.
 func (c *column) store(v value, rounds func() bool) (value, error) {
+	if c.unusable != nil {
+		return value{}, nil
+	}
 	if v.kind == null {
 		if c.notNull && c.typeName == "timestamp" {
 			return v, unsupported("NULL in the TIMESTAMP NOT NULL column %s", c.name)

@@ -17,7 +17,7 @@ func (b *builder) buildControl(node sqlparser.Statement, sql string) {
 	case *sqlparser.Begin:
 		snapshot := slices.Contains(words, "SNAPSHOT")
 		b.control = func(w *step, s *session) error {
-			if s.tx != nil {
+			if s.tx != nil && w.schema.product != MariaDB {
 				s.next = s.tx.characteristics // MySQL hands them on when BEGIN ends a transaction
 			}
 			w.commit(s)
@@ -32,6 +32,7 @@ func (b *builder) buildControl(node sqlparser.Statement, sql string) {
 		// The parser accepts these words, and drops them.
 		b.forbid(clause{"AND CHAIN", slices.Contains(words, "CHAIN")}, clause{"RELEASE", slices.Contains(words, "RELEASE")})
 		_, commit := n.(*sqlparser.Commit)
+		b.commits = commit
 		b.control = func(w *step, s *session) error {
 			if commit {
 				w.commit(s)
@@ -128,4 +129,7 @@ func (b *builder) setting(e *sqlparser.SetVarExpr, first sqlparser.SetScope, sql
 }
 
 // alreadySet lists settings that ask for what the server does anyway.
-var alreadySet = []string{"autocommit=1", "autocommit=on", "autocommit=true", "names=utf8mb4", "time_zone=+00:00", "time_zone=utc"}
+var alreadySet = []string{
+	"autocommit=1", "autocommit=on", "autocommit=true", "names=utf8mb4", "time_zone=+00:00", "time_zone=utc",
+	"default_storage_engine=innodb", "storage_engine=innodb", "transaction_isolation=repeatable-read", "read_only=0", "read_only=off",
+}

@@ -45,7 +45,10 @@ func (v value) asTime() (value, error) {
 		for _, layout := range []string{time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", time.DateOnly} {
 			if t, err := time.Parse(layout, v.s); err == nil {
 				_, fraction, _ := strings.Cut(v.s, ".")
-				return timeValue(t.Round(time.Microsecond).UnixMicro(), uint8(min(len(fraction), maxPrecision))), nil
+				if !v.cutsNanoseconds {
+					t = t.Round(time.Microsecond)
+				}
+				return timeValue(t.UnixMicro(), uint8(min(len(fraction), maxPrecision))), nil
 			}
 		}
 	}
@@ -78,12 +81,15 @@ func addInterval(t, count value, unit int64) (value, error) {
 }
 
 // shiftedText writes out the sum of a text and an interval.
-func shiftedText(sum value, dateOnly bool) value {
-	if dateOnly {
+func (p Product) shiftedText(sum value, dateOnly, constant bool) value {
+	switch {
+	case dateOnly:
 		return textValue(sum.time().Format(time.DateOnly))
-	}
-	if sum.scale = 0; sum.n%second != 0 {
+	case p == MariaDB && constant:
+	case p == MariaDB || sum.n%second != 0:
 		sum.scale = maxPrecision
+	default:
+		sum.scale = 0
 	}
 	return textValue(sum.String())
 }

@@ -13,20 +13,23 @@ import (
 // definition is a table as its CREATE TABLE would state it. ALTER TABLE edits that, and builds anew.
 type definition struct {
 	name      string
-	collation collation
+	product   Product
+	collation string // "" for the server's default
 	columns   []columnDefinition
 	keys      []keyDefinition
+	omissions []omission // other than keys
 }
 
 type columnDefinition struct {
 	sqlparser.ColumnDefinition
-	inherited collation // the table's, at the time when the column was defined
+	inherited string // the table's collation, at the time when the column was defined
 }
 
 type keyDefinition struct {
 	name    string // primaryName for the primary key
 	columns []string
 	unique  bool
+	partial bool // it is on an expression or a prefix, or in descending order
 }
 
 const (
@@ -34,43 +37,43 @@ const (
 	hiddenName  = "GEN_CLUST_INDEX"
 )
 
-// newDefinition also returns the first AUTO_INCREMENT value.
-func newDefinition(name string, spec *sqlparser.TableSpec, inherited collation) (d definition, firstID int64, err error) {
-	switch {
-	case len(spec.Constraints) > 0:
-		return d, 0, errConstraint
-	case spec.PartitionOpt != nil:
-		return d, 0, unsupported("PARTITION BY")
+// read fills the definition in from a CREATE TABLE, and returns the first AUTO_INCREMENT value.
+func (d *definition) read(spec *sqlparser.TableSpec) (firstID int64, err error) {
+	if spec.PartitionOpt != nil {
+		return 0, unsupported("PARTITION BY")
 	}
-	d.name = name
-	if d.collation, firstID, err = tableOptions(spec.TableOpts, inherited); err != nil {
-		return d, 0, err
+	if firstID, err = d.readOptions(spec.TableOpts); err != nil {
+		return 0, err
 	}
 	for _, def := range spec.Columns {
 		if err := d.addColumn(def, len(d.columns)); err != nil {
-			return d, 0, err
+			return 0, err
 		}
 	}
 	for _, def := range spec.Indexes {
 		if def.Info.Spatial || def.Info.Fulltext || def.Info.Vector {
-			return d, 0, unsupported("a %s", strings.ToUpper(def.Info.Type))
+			continue // only functions that are refused can search it
 		}
 		if err := d.addKey(def.Info.Name.String(), def.Fields, def.Info.Unique, def.Info.Primary); err != nil {
-			return d, 0, err
+			return 0, err
 		}
 	}
-	return d, firstID, nil
+	for _, def := range spec.Constraints {
+		if err := d.addConstraint(def); err != nil {
+			return 0, err
+		}
+	}
+	return firstID, nil
 }
 
-var errConstraint = unsupported("a FOREIGN KEY or CHECK constraint")
-
-func tableOptions(options []*sqlparser.TableOption, inherited collation) (c collation, firstID int64, err error) {
+// readOptions passes over those that only say how the table is stored.
+func (d *definition) readOptions(options []*sqlparser.TableOption) (firstID int64, err error) {
 	var charset, collate string
 	for _, o := range options {
 		switch strings.ToLower(o.Name) {
 		case "engine":
 			if !strings.EqualFold(o.Value, "InnoDB") {
-				return 0, 0, unsupported("ENGINE=%s", o.Value)
+				return 0, unsupported("ENGINE=%s", o.Value)
 			}
 		case "character set":
 			charset = o.Value
@@ -78,19 +81,24 @@ func tableOptions(options []*sqlparser.TableOption, inherited collation) (c coll
 			collate = o.Value
 		case "auto_increment":
 			if firstID, err = strconv.ParseInt(o.Value, 10, 64); err != nil {
-				return 0, 0, err
+				return 0, unsupported("AUTO_INCREMENT=%s", o.Value)
 			}
-		case "comment", "row_format":
-		default:
-			return 0, 0, unsupported("the table option %s", strings.ToUpper(o.Name))
 		}
 	}
-	c, err = collationOf(charset, collate, inherited)
-	return c, max(firstID, 1), err
+	d.collation = collationName(charset, collate, d.collation)
+	return max(firstID, 1), nil
 }
 
 func (d *definition) addColumn(def *sqlparser.ColumnDefinition, at int) error {
 	d.columns = slices.Insert(d.columns, at, columnDefinition{*def, d.collation})
+	if def.Type.ForeignKeyDef != nil {
+		d.addForeignKey("", sqlparser.Columns{def.Name}, def.Type.ForeignKeyDef)
+	}
+	if def.Type.Constraint != nil {
+		if err := d.addConstraint(def.Type.Constraint); err != nil {
+			return err
+		}
+	}
 	// The parser does not export the names of its key options, but it can print them.
 	switch key := strings.TrimSpace(sqlparser.String(&sqlparser.ColumnType{KeyOpt: def.Type.KeyOpt})); key {
 	case "":
@@ -109,12 +117,16 @@ func (d *definition) key(name string) int {
 func (d *definition) addKey(name string, fields []*sqlparser.IndexField, unique, primary bool) error {
 	k := keyDefinition{name: name, unique: unique || primary}
 	for _, f := range fields {
-		if f.Expression != nil || f.Length != nil || strings.EqualFold(f.Order, sqlparser.DescScr) {
-			return unsupported("a key on an expression, on a prefix or in descending order")
+		k.partial = k.partial || f.Expression != nil || f.Length != nil || strings.EqualFold(f.Order, sqlparser.DescScr)
+		if f.Expression != nil {
+			k.columns = append(k.columns, columnsIn(f.Expression)...)
+		} else {
+			k.columns = append(k.columns, f.Column.String())
 		}
-		k.columns = append(k.columns, f.Column.String())
 	}
 	switch {
+	case len(k.columns) == 0:
+		return errors.New("a key has no columns")
 	case primary && d.key(primaryName) >= 0:
 		return errors.New("there are two primary keys")
 	case primary:
@@ -146,20 +158,29 @@ func (d definition) build(number int) (*table, error) {
 			return nil, err
 		}
 	}
-	if t.serial >= 0 && !slices.ContainsFunc(t.indexes, func(ix *index) bool { return ix.columns[0] == t.serial }) {
+	if t.serial >= 0 && !slices.ContainsFunc(d.keys, func(k keyDefinition) bool { return t.column(k.columns[0]) == t.serial }) {
 		return nil, errors.New("the AUTO_INCREMENT column must begin a key")
 	}
 	t.arrangeIndexes()
+	if i := slices.IndexFunc(t.omittedKeys, func(o omission) bool { return o.kind == uniqueKey && (t.keyless || o.name == primaryName) }); i >= 0 {
+		return nil, t.omittedKeys[i].explain(t) // InnoDB may order the rows by it
+	}
 	return t, nil
 }
 
-func (t *table) addColumn(def *sqlparser.ColumnDefinition, inherited collation) error {
-	col, err := newColumn(def, inherited)
-	if err != nil {
+func (t *table) addColumn(def *sqlparser.ColumnDefinition, inherited string) error {
+	col, err := newColumn(def, t.definition.product, inherited)
+	if isDeferrable(err) {
+		col = unusableColumn(def, t.name, err)
+	} else if err != nil {
 		return err
 	}
 	if t.column(col.name) >= 0 {
 		return errors.New("it is defined twice")
+	}
+	if col.unusable != nil {
+		t.columns = append(t.columns, col)
+		return nil
 	}
 	if def.Type.Autoincrement {
 		if t.serial >= 0 || col.kind != integer {
@@ -168,45 +189,62 @@ func (t *table) addColumn(def *sqlparser.ColumnDefinition, inherited collation) 
 		t.serial, col.notNull = len(t.columns), true
 	}
 	t.columns = append(t.columns, col)
+	if col.initial, err = t.compileDefault(col, def.Type.Default); err != nil {
+		return err
+	}
+	col.onUpdate, err = t.compileDefault(col, def.Type.OnUpdate)
+	return err
+}
 
-	var c compiler
-	if def.Type.Default != nil {
-		col.initial = c.compile(def.Type.Default)
+// compileDefault compiles DEFAULT or ON UPDATE. One that is not simulated fails when a statement needs it.
+func (t *table) compileDefault(col *column, node sqlparser.Expr) (expr, error) {
+	if node == nil {
+		return nil, nil
 	}
-	if def.Type.OnUpdate != nil {
-		col.onUpdate = c.compile(def.Type.OnUpdate)
+	c := newCompiler(t.definition.product)
+	e := c.compile(node)
+	if c.placeholders > 0 || len(c.sites) > 0 || len(columnsIn(node)) > 0 {
+		c.err = unsupported("a value that depends on the row or on the session")
 	}
-	if c.placeholders > 0 || len(c.sites) > 0 {
-		c.refuse("a DEFAULT that depends on a placeholder or on the session")
+	if c.err == nil && !c.usesClock {
+		var s scope
+		s.check(col.store(e(&s), func() bool { return false }))
+		c.fail(s.err)
 	}
-	if c.err != nil {
-		return c.err
+	switch {
+	case isDeferrable(c.err):
+		err := fmt.Errorf("the DEFAULT of column %s: %w", col.name, c.err)
+		return func(s *scope) value { return s.check(value{}, err) }, nil
+	case c.err != nil:
+		return nil, fmt.Errorf("invalid DEFAULT: %w", c.err)
 	}
 	t.usesClock = t.usesClock || c.usesClock
-	if col.initial != nil && !c.usesClock {
-		var s scope
-		if s.check(col.store(col.initial(&s), func() bool { return false })); s.err != nil {
-			return fmt.Errorf("invalid DEFAULT: %w", s.err)
-		}
-	}
-	return nil
+	return e, nil
 }
 
 func (t *table) addIndex(k keyDefinition) error {
 	ix := &index{table: t, name: k.name, unique: k.unique}
+	simulated := !k.partial
 	for _, name := range k.columns {
 		i := t.column(name)
 		if i < 0 {
 			return fmt.Errorf("a key names the unknown column %s", name)
 		}
 		col := t.columns[i]
-		if col.members != nil || strings.HasSuffix(col.typeName, "text") || strings.HasSuffix(col.typeName, "blob") {
-			return unsupported("a key on the %s column %s", strings.ToUpper(col.typeName), col.name)
+		if col.unusable != nil || col.members != nil || strings.HasSuffix(col.typeName, "text") || strings.HasSuffix(col.typeName, "blob") {
+			simulated = false
 		}
 		col.notNull = col.notNull || k.name == primaryName
 		ix.columns = append(ix.columns, i)
 	}
-	t.indexes = append(t.indexes, ix)
+	switch {
+	case simulated:
+		t.indexes = append(t.indexes, ix)
+	case k.unique:
+		t.omittedKeys = append(t.omittedKeys, omission{kind: uniqueKey, name: k.name, columns: k.columns})
+	default:
+		t.omittedKeys = append(t.omittedKeys, omission{kind: plainKey, name: k.name, columns: k.columns})
+	}
 	return nil
 }
 

@@ -99,7 +99,18 @@ func (s *schema) show(v value) string {
 	}
 }
 
-func (s *schema) showRow(values []value) string {
+// showRow puts an ellipsis for each column that is not simulated.
+func (s *schema) showRow(t *table, r *row) string {
+	shown := make([]string, len(t.columns))
+	for i, c := range t.columns {
+		if shown[i] = s.show(r.values[i]); c.unusable != nil {
+			shown[i] = "…"
+		}
+	}
+	return "(" + strings.Join(shown, ", ") + ")"
+}
+
+func (s *schema) showValues(values []value) string {
 	shown := make([]string, len(values))
 	for i, v := range values {
 		shown[i] = s.show(v)
@@ -116,7 +127,7 @@ func (s *server) DescribeReply(reply wire.Reply) string {
 		return fmt.Sprintf("error %d: %s", failure.Number, cmp.Or(summaries[failure.Number], failure.Message))
 	}
 	counted := "changed"
-	if s.schema.options.FoundRows {
+	if r.matched {
 		counted = "matched"
 	}
 	switch {
@@ -133,7 +144,7 @@ func (s *server) DescribeReply(reply wire.Reply) string {
 	}
 	shown := make([]string, len(r.rows))
 	for i, values := range r.rows {
-		shown[i] = s.schema.showRow(values)
+		shown[i] = s.schema.showValues(values)
 	}
 	return strings.Join(shown, ", ")
 }
@@ -148,4 +159,40 @@ func describeHolder(s *session, l namedLock) string {
 		return fmt.Sprintf("%s, %d times", holder, l.times)
 	}
 	return holder
+}
+
+// maxShownRows is the size beyond which a table's loaded rows are shown only once they have changed.
+const maxShownRows = 50
+
+func (s *schema) appendEntries(entries []wire.Entry, t *table, contents rows) []wire.Entry {
+	if t.unusable != nil {
+		return entries
+	}
+	if unchanged := contents.loadedCount(); unchanged > maxShownRows {
+		for _, v := range contents.changed {
+			if contents.loadedAt(0, v.key) != nil {
+				unchanged--
+			}
+		}
+		entries = append(entries, wire.Entry{ID: t.name, Name: t.name, Value: fmt.Sprintf("%d rows as the schema left them", unchanged)})
+		contents.loaded = nil
+	}
+	for r := range contents.all(t) {
+		var identity []value
+		for _, c := range t.indexes[0].columns {
+			identity = append(identity, r.values[c])
+		}
+		entries = append(entries, wire.Entry{ID: t.name + " " + s.showValues(identity), Name: t.name, Value: s.showRow(t, r)})
+	}
+	return entries
+}
+
+// maxExcerpt is how many characters of a statement an error shows.
+const maxExcerpt = 400
+
+func excerpt(sql string) string {
+	if cut := fmt.Sprintf("%.*s", maxExcerpt, sql); cut != sql {
+		return cut + "…"
+	}
+	return sql
 }

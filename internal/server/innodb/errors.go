@@ -15,22 +15,24 @@ type Error struct {
 func (e *Error) Error() string { return fmt.Sprintf("error %d: %s", e.Number, e.Message) }
 
 const (
-	codeNull          = 1048
-	codeTableExists   = 1050
-	codeDuplicate     = 1062
-	codeLockTimeout   = 1205
-	codeDeadlock      = 1213
-	codeOutOfRange    = 1264
-	codeInterrupted   = 1317
-	codeNoDefault     = 1364
-	codeTooLong       = 1406
-	codeTableChanged  = 1412
-	codeTxInProgress  = 1568
-	codeReadOnly      = 1792
-	codeLockName      = 3057
-	codeNamedDeadlock = 3058
-	codeNoWait        = 3572
-	codeLongLockName  = 4163
+	codeNull           = 1048
+	codeTableExists    = 1050
+	codeLongName       = 1059
+	codeDuplicate      = 1062
+	codeLockTimeout    = 1205
+	codeDeadlock       = 1213
+	codeOutOfRange     = 1264
+	codeServerReadOnly = 1290
+	codeInterrupted    = 1317
+	codeNoDefault      = 1364
+	codeTooLong        = 1406
+	codeTableChanged   = 1412
+	codeTxInProgress   = 1568
+	codeReadOnly       = 1792
+	codeLockName       = 3057
+	codeNamedDeadlock  = 3058
+	codeNoWait         = 3572
+	codeLongLockName   = 4163
 )
 
 var (
@@ -44,17 +46,20 @@ var (
 	errTableChanged  = &Error{codeTableChanged, "HY000", "Table definition has changed, please retry transaction"}
 	errNamedDeadlock = &Error{codeNamedDeadlock, "HY000",
 		"Deadlock found when trying to get user-level lock; try rolling back transaction/releasing locks and restarting lock acquisition."}
+	// It reads as errDeadlock does, but undoes nothing.
+	errNamedDeadlockOnMariaDB = new(*errDeadlock)
 )
 
 // summaries are short enough for a story.
 var summaries = map[uint16]string{
-	codeDuplicate:     "duplicate key",
-	codeLockTimeout:   "lock wait timeout",
-	codeDeadlock:      "deadlock",
-	codeNamedDeadlock: "deadlock of named locks",
-	codeInterrupted:   "interrupted",
-	codeReadOnly:      "read-only transaction",
-	codeNoWait:        "row is locked",
+	codeDuplicate:      "duplicate key",
+	codeLockTimeout:    "lock wait timeout",
+	codeDeadlock:       "deadlock",
+	codeNamedDeadlock:  "deadlock of named locks",
+	codeServerReadOnly: "the server is read-only",
+	codeInterrupted:    "interrupted",
+	codeReadOnly:       "read-only transaction",
+	codeNoWait:         "row is locked",
 }
 
 var (
@@ -63,3 +68,14 @@ var (
 	// errSkipped passes over a record under SKIP LOCKED.
 	errSkipped = errors.New("record is locked")
 )
+
+// unsimulatedError is about something that a real server would accept. The schema may have it, as long as
+// the code does not use what it affects.
+type unsimulatedError string
+
+func (e unsimulatedError) Error() string { return string(e) }
+
+// unsupported names something that would not be simulated faithfully.
+func unsupported(format string, args ...any) error {
+	return unsimulatedError(fmt.Sprintf(format, args...) + " is not simulated")
+}

@@ -12,6 +12,7 @@ import (
 type progress struct {
 	*statement
 	command wire.Command
+	client  client
 	scope
 	mode mode // the statement's lock, or the one that SERIALIZABLE adds
 
@@ -23,8 +24,8 @@ type progress struct {
 	wanted   int64 // LIMIT plus OFFSET
 	skip     int64
 	matched  int64
-	found    rows // matching rows that have not yet been changed or returned
-	gathered bool // the search is over, and found is in its final order
+	found    []*row // matching rows that have not yet been changed or returned
+	gathered bool   // the search is over, and found is in its final order
 
 	tuple    int // the next to insert
 	write    write
@@ -40,9 +41,10 @@ type progress struct {
 type execution struct {
 	*step
 	*progress
-	session *session
-	tx      *transaction
-	alone   bool // no other transaction will ever see its locks, so it need not take them
+	session     *session
+	tx          *transaction
+	hiddenAbove int64 // while the schema loads: the hidden number of a row that is not yet in the table
+	alone       bool  // no other transaction will ever see its locks, so it need not take them
 }
 
 // start evaluates what is fixed for the whole statement.
@@ -61,6 +63,9 @@ func (x *execution) start() error {
 	if x.table != nil && !x.table.isListing && x.tx.snapshot != nil && x.table.number >= len(x.tx.snapshot) {
 		return errTableChanged // it is newer than the snapshot
 	}
+	for _, e := range x.once {
+		e(&x.scope)
+	}
 	x.skip = x.count(x.offset, 0)
 	if x.wanted = x.count(x.limit, math.MaxInt64); x.wanted > 0 {
 		x.wanted += min(x.skip, math.MaxInt64-x.wanted)
@@ -68,11 +73,12 @@ func (x *execution) start() error {
 	if x.exists {
 		x.wanted = min(x.wanted, x.skip+1)
 	}
-	var err error
-	if x.table != nil {
-		x.plan, err = x.choosePlan()
+	if x.table == nil {
+		return nil
 	}
-	return err
+	var err error
+	x.plan, err = x.choosePlan()
+	return cmp.Or(err, x.checkListed())
 }
 
 func (x *execution) count(e expr, absent int64) int64 {
@@ -126,7 +132,7 @@ func (x *execution) gather() error {
 	switch {
 	case x.table == nil:
 		if r := new(row); x.matches(r) {
-			x.found = rows{r}
+			x.found = []*row{r}
 		}
 	case x.mode == unlocked:
 		x.readSnapshot()
@@ -170,16 +176,21 @@ func (x *execution) sortFound() {
 	slices.SortStableFunc(x.found, order)
 	// A sort is free to put any of the rows that tie on either side of a LIMIT.
 	for i := 0; int64(i) < x.wanted && x.wanted < int64(len(x.found)); i++ {
+		if order(x.found[i], x.found[x.wanted]) != 0 {
+			continue
+		}
 		var labels []string
 		for _, r := range x.found[i:] {
 			if order(x.found[i], r) == 0 {
-				labels = append(labels, "breaks a tie in favour of "+x.schema.showRow(r.values[:len(x.table.columns)]))
+				labels = append(labels, "breaks a tie in favour of "+x.schema.showRow(x.table, r))
+			}
+			if len(labels) > maxWays {
+				x.check(value{}, errManyWays)
+				return
 			}
 		}
-		if order(x.found[i], x.found[x.wanted]) == 0 {
-			j := i + x.choose(labels...)
-			x.found[i], x.found[j] = x.found[j], x.found[i]
-		}
+		j := i + x.choose(labels...)
+		x.found[i], x.found[j] = x.found[j], x.found[i]
 	}
 }
 
@@ -192,7 +203,7 @@ func (x *execution) query() (Result, error) {
 		for _, r := range x.found {
 			x.group = append(x.group, r.values)
 		}
-		sources = window(rows{new(row)}, x.skip, x.wanted)
+		sources = window([]*row{new(row)}, x.skip, x.wanted)
 	}
 	result := Result{Columns: x.names}
 	if x.exists {
@@ -204,9 +215,6 @@ func (x *execution) query() (Result, error) {
 		values := make([]value, len(x.outputs))
 		for i, output := range x.outputs {
 			values[i] = output(&x.scope)
-			if values[i].kind == datetime && x.schema.options.TimesAsText {
-				values[i] = textValue(values[i].String())
-			}
 		}
 		result.rows = append(result.rows, values)
 	}

@@ -55,11 +55,17 @@ func (s *scope) holds(e expr) bool {
 
 // compiler turns the expressions of one statement into closures, and notes what they use.
 type compiler struct {
+	product      Product
 	table        *table // nil without FROM
 	alias        string
 	rowAlias     string // INSERT ... AS alias
 	inUpsert     bool
 	inSelectList bool
+	inWhere      bool
+	inScript     bool // the statement is the schema's
+	depth        int
+	nodes        *int   // compiled so far, also by copies of the compiler
+	once         []expr // see statement.once
 	placeholders int
 	usesClock    bool
 	columns      uint64                // one bit for each column read
@@ -68,6 +74,16 @@ type compiler struct {
 	aggregates   []*sqlparser.FuncExpr
 	err          error // the first failure
 }
+
+// written is column for one that is given a value. What the schema writes to an unusable one is dropped.
+func (c *compiler) written(n *sqlparser.ColName) int {
+	if i := c.table.column(n.Name.String()); c.inScript && i >= 0 {
+		return i
+	}
+	return c.column(n)
+}
+
+func newCompiler(product Product) compiler { return compiler{product: product, nodes: new(int)} }
 
 func (c *compiler) fail(err error) expr {
 	c.err = cmp.Or(c.err, err)
@@ -81,6 +97,16 @@ func (c *compiler) refuse(format string, args ...any) expr {
 func constant(v value) expr { return func(*scope) value { return v } }
 
 func (c *compiler) compile(node sqlparser.Expr) expr {
+	c.depth++
+	defer func() { c.depth-- }()
+	switch *c.nodes++; {
+	case c.depth > maxDepth:
+		return c.fail(errDeep)
+	case *c.nodes > maxNodes:
+		return c.fail(errLarge)
+	case c.err != nil:
+		return constant(value{})
+	}
 	switch n := node.(type) {
 	case *sqlparser.NullVal:
 		return constant(value{})
@@ -92,7 +118,7 @@ func (c *compiler) compile(node sqlparser.Expr) expr {
 		return c.compile(n.Expr)
 	case *sqlparser.ColName:
 		if n.Name.EqualString("@@version") {
-			return constant(textValue(version))
+			return constant(textValue(c.product.Version()))
 		}
 		if c.inUpsert && c.rowAlias != "" && strings.EqualFold(n.Qualifier.Name.String(), c.rowAlias) {
 			return c.insertedValue(&sqlparser.ColName{Name: n.Name})
@@ -146,8 +172,11 @@ func (c *compiler) literal(n *sqlparser.SQLVal) expr {
 	s := string(n.Val)
 	switch n.Type {
 	case sqlparser.StrVal:
-		return constant(textValue(s))
+		return constant(value{kind: text, s: s, cutsNanoseconds: c.product == MariaDB})
 	case sqlparser.IntVal, sqlparser.FloatVal:
+		if f, err := strconv.ParseFloat(s, 64); err == nil && strings.ContainsAny(s, "eE") { // as a driver writes a float64
+			s = strconv.FormatFloat(f, 'f', -1, 64)
+		}
 		v, err := parseNumber(s)
 		c.fail(err)
 		return constant(v)
@@ -175,6 +204,7 @@ func (c *compiler) column(n *sqlparser.ColName) int {
 	}
 	if c.table != nil && (n.Qualifier.IsEmpty() || strings.EqualFold(n.Qualifier.Name.String(), c.alias)) {
 		if i := c.table.column(n.Name.String()); i >= 0 {
+			c.fail(c.table.columns[i].unusable)
 			return i
 		}
 	}
@@ -191,6 +221,18 @@ func (c *compiler) insertedValue(n *sqlparser.ColName) expr {
 	}
 	i := c.column(n)
 	return func(s *scope) value { return s.inserted[i] }
+}
+
+// untilNull is strict2 for a function that does not evaluate b if a is NULL, as comparisons and CONCAT do not.
+func untilNull(a, b expr, f func(x, y value) (value, error)) expr {
+	return func(s *scope) value {
+		if x := a(s); x.kind != null {
+			if y := b(s); y.kind != null {
+				return s.check(f(x, y))
+			}
+		}
+		return value{}
+	}
 }
 
 // strict1 and strict2 lift functions that give NULL for any NULL operand.

@@ -1,6 +1,7 @@
 package innodb
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -22,12 +23,14 @@ var builtins = map[string]builtin{
 	"nullif": {2, 2, func(a []expr) expr {
 		return branch(relations["="].between(a[0], a[1]), constant(value{}), a[0])
 	}},
-	"greatest": folding(math.MaxInt, extreme(1)),
-	"least":    folding(math.MaxInt, extreme(-1)),
-	"concat": folding(math.MaxInt, func(x, y value) (value, error) {
+	"greatest": folding(extreme(1)),
+	"least":    folding(extreme(-1)),
+	"concat": folding(func(x, y value) (value, error) {
 		return value{kind: text, s: x.String() + y.String(), collation: max(x.collation, y.collation)}, nil
 	}),
-	"mod":            folding(2, func(x, y value) (value, error) { return arithmetic("%", x, y) }),
+	"mod": {2, 2, func(a []expr) expr {
+		return strict2(a[0], a[1], func(x, y value) (value, error) { return arithmetic("%", x, y) })
+	}},
 	"floor":          rounder(floor),
 	"ceil":           rounder(ceiling),
 	"ceiling":        rounder(ceiling),
@@ -35,7 +38,6 @@ var builtins = map[string]builtin{
 	"abs":            {1, 1, func(a []expr) expr { return strict1(a[0], absolute) }},
 	"from_unixtime":  {1, 1, func(a []expr) expr { return strict1(a[0], fromUnixTime) }},
 	"unix_timestamp": {1, 1, func(a []expr) expr { return strict1(a[0], unixTimestamp) }},
-	"version":        {0, 0, func([]expr) expr { return constant(textValue(version)) }},
 	"last_insert_id": {0, 1, lastInsertID},
 }
 
@@ -50,6 +52,8 @@ func (c *compiler) function(n *sqlparser.FuncExpr) expr {
 		return c.aggregate(n, args)
 	case "now", "current_timestamp", "utc_timestamp", "localtime", "localtimestamp":
 		return c.clock(args)
+	case "version":
+		return constant(textValue(c.product.Version()))
 	case "unix_timestamp":
 		if len(args) == 0 {
 			return strict1(c.clock(nil), unixTimestamp)
@@ -72,7 +76,13 @@ func (c *compiler) function(n *sqlparser.FuncExpr) expr {
 	if len(args) < f.least || len(args) > f.most || len(args) != len(n.Exprs) {
 		return c.refuse("%s with %d arguments", strings.ToUpper(name), len(n.Exprs))
 	}
+	if name == "last_insert_id" && len(args) > 0 && c.inWhere {
+		return c.fail(errEffectInWhere)
+	}
 	compiled, result := c.compileAll(args), c.typeOf(n)
+	if name == "nullif" && slices.ContainsFunc(c.sites, func(call *sqlparser.FuncExpr) bool { return changesLocks(call) && isWithin(call, args[0]) }) {
+		return c.refuse("taking or releasing a lock inside NULLIF, which the server evaluates twice,")
+	}
 	isTime := func(arg sqlparser.Expr) bool { return c.typeOf(arg).kind == datetime }
 	if (name == "greatest" || name == "least") && !slices.ContainsFunc(args, isTime) {
 		for i, e := range compiled {
@@ -191,11 +201,11 @@ func extreme(sign int) func(x, y value) (value, error) {
 	}
 }
 
-func folding(most int, f func(x, y value) (value, error)) builtin {
-	return builtin{2, most, func(args []expr) expr {
+func folding(f func(x, y value) (value, error)) builtin {
+	return builtin{2, math.MaxInt, func(args []expr) expr {
 		result := args[0]
 		for _, arg := range args[1:] {
-			result = strict2(result, arg, f)
+			result = untilNull(result, arg, f)
 		}
 		return result
 	}}
@@ -241,4 +251,16 @@ func lastInsertID(args []expr) expr {
 		s.lastID, s.setID = intValue(v.n), true
 		return v
 	}
+}
+
+var errEffectInWhere = fmt.Errorf("%w: the optimizer decides for which rows it runs, so call it in SET",
+	unsupported("LAST_INSERT_ID with an argument in WHERE"))
+
+func isWithin(part *sqlparser.FuncExpr, whole sqlparser.Expr) (found bool) {
+	_ = sqlparser.Walk(func(node sqlparser.SQLNode) (bool, error) { // it fails only if this function does
+		call, ok := node.(*sqlparser.FuncExpr)
+		found = found || ok && call == part
+		return !found, nil
+	}, whole)
+	return found
 }

@@ -1,6 +1,9 @@
 package innodb
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+)
 
 func (x *execution) insert() error {
 	for ; x.tuple < len(x.tuples); x.tuple++ {
@@ -63,27 +66,28 @@ func (x *execution) storeSerial(id int64, generate bool) error {
 
 // nextHidden numbers a row of a table without a key, above any that a transaction can still see.
 func (x *execution) nextHidden() int64 {
-	var highest int64
-	consider := func(rs ...*row) {
-		for _, r := range rs {
-			if r != nil {
-				highest = max(highest, r.values[len(x.table.columns)].n)
+	t, committed := x.table, x.tables[x.table.number].rows
+	highest := max(committed.lastLoadedNumber(t), x.hiddenAbove)
+	consider := func(versions ...rowVersion) {
+		for _, v := range versions {
+			if v.row != nil {
+				highest = max(highest, t.hiddenNumber(v.row))
 			}
 		}
 	}
-	consider(x.tables[x.table.number].rows...)
+	consider(committed.changed...)
 	for _, s := range x.sessions {
-		if s.progress != nil && s.progress.table == x.table {
-			consider(s.progress.write.to)
+		if s.progress != nil && s.progress.table == t {
+			consider(rowVersion{row: s.progress.write.to})
 		}
-		if s.tx != nil && x.table.number < len(s.tx.snapshot) {
-			consider(s.tx.snapshot[x.table.number].rows...)
+		if s.tx != nil && t.number < len(s.tx.snapshot) {
+			consider(s.tx.snapshot[t.number].rows.changed...)
 		}
 	}
-	for keys := x.records(x.table.indexes[0]); ; {
+	for last := x.previousRecord(t.indexes[0], top); ; {
 		highest++
 		key, _ := intValue(highest).appendKey(nil) // only text can fail
-		if len(keys) == 0 || string(key) > keys[len(keys)-1] {
+		if string(key) > last {
 			return highest
 		}
 	}
@@ -95,13 +99,7 @@ func (x *execution) insertRow() error {
 		r := x.write.to
 		err := x.finishWrite()
 		if err == nil {
-			x.noteWritten(r, 1)
-			if x.reserved != 0 {
-				if x.firstID == 0 {
-					x.firstID = x.reserved
-				}
-				x.reserved++
-			}
+			x.noteInserted(r)
 		}
 		if x.write.clash == nil || !x.ignore && !x.replace && len(x.assignments) == 0 {
 			return err
@@ -130,7 +128,7 @@ func (x *execution) beginUpsert() error {
 	if err := x.acquire(request{recordLock: recordLock{at, exclusive, surely}}); err != nil {
 		return err
 	}
-	old := x.latest().find(at.index, at.key)
+	old := x.latest(at.index, at.key)
 	switch {
 	case old == nil:
 		return unsupported("ON DUPLICATE KEY UPDATE of a row that is deleted while it waits")
@@ -150,5 +148,13 @@ func (x *execution) noteWritten(r *row, affected int64) {
 	x.affected += affected
 	if x.table.serial >= 0 {
 		x.rowID = r.values[x.table.serial].n
+	}
+}
+
+func (x *execution) noteInserted(r *row) {
+	x.noteWritten(r, 1)
+	if x.reserved != 0 {
+		x.firstID = cmp.Or(x.firstID, x.reserved)
+		x.reserved++
 	}
 }

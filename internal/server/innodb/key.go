@@ -13,11 +13,11 @@ func (s *server) Key() string {
 		return s.key
 	}
 	b := make(key.Builder, 0, 512)
-	key.Ints(&b, s.dialect)
+	key.Ints(&b, s.dialect, s.schema.product)
 	b.Strings(s.schema.created)
 	for _, c := range s.tables {
-		key.Ints(&b, c.nextID, int64(c.ghosts))
-		addRows(&b, c.rows...)
+		key.Ints(&b, c.nextID, int64(c.unpurged))
+		c.rows.addTo(&b)
 	}
 	b.Int(len(s.queue))
 	for _, id := range s.queue {
@@ -52,10 +52,10 @@ func (tx *transaction) addTo(b *key.Builder, committed []contents, p *progress) 
 	b.Bools(tx.explicit, tx.waitedToInsert, tx.snapshot != nil)
 	b.Int(len(tx.snapshot))
 	for i, c := range tx.snapshot {
-		current := slices.EqualFunc(c.rows, committed[i].rows, func(x, y *row) bool { return x.image == y.image })
+		current := slices.EqualFunc(c.rows.changed, committed[i].rows.changed, func(x, y rowVersion) bool { return x.key == y.key && x.row.sameAs(y.row) })
 		b.Bools(current)
 		if !current {
-			addRows(b, c.rows...)
+			c.rows.addTo(b)
 		}
 	}
 	addSet(b, tx.changes, change.addTo)
@@ -170,6 +170,15 @@ func addSet[T any](b *key.Builder, items []T, addTo func(T, *key.Builder)) {
 	slices.Sort(images)
 	for _, image := range images {
 		b.String(image)
+	}
+}
+
+// addTo leaves out the loaded rows, which are the same in every state.
+func (rs rows) addTo(b *key.Builder) {
+	b.Int(len(rs.changed))
+	for _, v := range rs.changed {
+		b.String(v.key)
+		addRows(b, v.row)
 	}
 }
 

@@ -12,17 +12,19 @@ import (
 var leftOut = map[string][]string{
 	"server": {"key"},
 	// Fixed by the script, or following from the statements that created further tables.
-	"schema": {"options", "settings", "database", "day", "keepsZeroID", "tables", "statements"},
+	"schema": {"collations", "either", "database", "day", "keepsZeroID", "tables", "statements"},
 	// An index is known by its number and its table's.
 	"index": {"name", "columns", "unique"},
-	"table": {"name", "columns", "indexes", "serial", "keyless", "usesClock", "definition", "isListing", "listed"},
+	"table": {"name", "columns", "indexes", "serial", "keyless", "usesClock", "definition", "isListing", "listed", "unusable", "omittedKeys"},
+	// They are the same in every state.
+	"rows": {"loaded"},
 	// The image stands for them.
 	"row": {"values", "keys"},
 	// Only integers, texts and NULL are kept outside rows.
-	"value": {"scale", "collation", "unsigned", "hex", "r"},
+	"value": {"scale", "collation", "unsigned", "hex", "cutsNanoseconds", "r"},
 	// They follow from the command and the transaction. The key has the records that priorPlaced and
 	// placed mark off, which TestKeyTellsWhichRecordsAreNew checks.
-	"progress": {"statement", "mode", "wanted", "skip", "priorPlaced"},
+	"progress": {"client", "statement", "mode", "wanted", "skip", "priorPlaced"},
 	"write":    {"placed"},
 	// They follow from the command, or are set afresh before they are read.
 	"scope": {"host", "args", "row", "inserted", "group", "readClock", "err"},
@@ -67,7 +69,7 @@ func freshKey(s *server) string {
 func TestKeyCoversTheState(t *testing.T) {
 	s, exempt := filledServer()
 	// A snapshot is read only for its rows.
-	exempt = append(exempt, "sessions.tx.snapshot.nextID", "sessions.tx.snapshot.ghosts")
+	exempt = append(exempt, "sessions.tx.snapshot.nextID", "sessions.tx.snapshot.unpurged")
 	keytest.Covers(t, s, func() string { return freshKey(s) }, exempt...)
 }
 

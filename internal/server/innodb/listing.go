@@ -25,7 +25,9 @@ var listings = map[string]listing{
 		texts: []string{"TABLE_CATALOG", "TABLE_SCHEMA", "TABLE_NAME", "TABLE_TYPE", "ENGINE"},
 		list: func(s *schema, add func([]string, ...int)) {
 			for _, t := range s.tables {
-				add([]string{"def", s.database.name(), t.name, "BASE TABLE", "InnoDB"})
+				if !strings.Contains(t.name, ".") { // it is not in another database
+					add([]string{"def", s.database.name(), t.name, "BASE TABLE", "InnoDB"})
+				}
 			}
 		}},
 	"columns": {
@@ -148,4 +150,24 @@ func (c *compiler) like(n *sqlparser.ComparisonExpr) expr {
 		return not(e)
 	}
 	return e
+}
+
+// checkListed refuses to describe a table of which the simulator does not know everything.
+func (x *execution) checkListed() error {
+	if !x.table.isListing || strings.EqualFold(x.table.name, "tables") {
+		return nil
+	}
+	names := namesIn(strings.Join(x.command, " "))
+	for _, t := range x.schema.tables {
+		if !slices.Contains(names, strings.ToLower(t.name)) {
+			continue
+		}
+		if t.unusable != nil {
+			return t.unusable
+		}
+		if len(t.omittedKeys) > 0 && strings.EqualFold(x.table.name, "statistics") {
+			return t.omittedKeys[0].explain(t)
+		}
+	}
+	return nil
 }

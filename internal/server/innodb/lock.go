@@ -12,7 +12,7 @@ const (
 
 func (m mode) conflicts(other mode) bool { return m == exclusive || other == exclusive }
 
-// certainty allows for what differs between versions of InnoDB, or with the progress of its purge.
+// certainty allows for what differs between paths through the server, or with the progress of its purge.
 // Where a conflict is only possible, the search tries both waiting and going on.
 type certainty uint8
 
@@ -53,16 +53,13 @@ type request struct {
 	heeds      certainty // the least conflict that keeps it waiting
 }
 
-// gapAt is the gap just below keys[i], as locked by a search for the given span.
-func (w *step) gapAt(ix *index, keys []string, i int, searched span, m mode) gapLock {
-	g := gapLock{index: ix, mode: m, whole: everything[0]}
-	if i > 0 {
-		g.whole.lo = after(keys[i-1])
+// gapAt is the gap below the first record that is not below key, as locked by a search for the given span.
+func (w *step) gapAt(ix *index, key string, searched span, m mode) gapLock {
+	g := gapLock{index: ix, mode: m, whole: span{hi: w.nextRecord(ix, key)}}
+	if previous := w.previousRecord(ix, key); previous != "" {
+		g.whole.lo = after(previous)
 	}
-	if i < len(keys) {
-		g.whole.hi = keys[i]
-	}
-	if g.core = g.whole; w.haunted(ix) {
+	if g.core = g.whole; w.hasUnpurged(ix) {
 		g.core = g.whole.within(searched)
 	}
 	if g.core.empty() || searched.empty() {
@@ -73,14 +70,17 @@ func (w *step) gapAt(ix *index, keys []string, i int, searched span, m mode) gap
 
 // gapAround is the gap in which an absent record would lie.
 func (w *step) gapAround(r record, m mode) gapLock {
-	keys := w.records(r.index)
-	i, _ := slices.BinarySearch(keys, r.key)
-	return w.gapAt(r.index, keys, i, span{r.key, after(r.key)}, m)
+	return w.gapAt(r.index, r.key, span{r.key, after(r.key)}, m)
 }
 
 func (g gapLock) doubtful() gapLock {
 	g.core = span{}
 	return g
+}
+
+// held returns the lock as far as it is taken.
+func (g gapLock) held(c certainty) gapLock {
+	return [...]gapLock{never: {}, possibly: g.doubtful(), surely: g}[c]
 }
 
 // holds says whether the transaction has the record in the given mode or a stronger one.
@@ -158,7 +158,7 @@ func (w *step) obstructs(other, s *session, r request) certainty {
 	switch {
 	case r.insert:
 		return max(conflict, w.fences(gaps, r))
-	case r.gap.index != nil && w.haunted(r.gap.index) && shareGhosts(r.gap, gaps, other.tx.locks):
+	case r.gap.index != nil && w.hasUnpurged(r.gap.index) && shareUnpurged(r.gap, gaps, other.tx.locks):
 		return max(conflict, possibly)
 	default:
 		return conflict
@@ -172,7 +172,7 @@ func (w *step) fences(gaps []gapLock, r request) certainty {
 	for _, g := range gaps {
 		switch {
 		case g.index != r.index || !g.whole.overlaps(r.gap.whole):
-		case g.core.has(r.key) || !g.core.empty() && !w.haunted(g.index):
+		case g.core.has(r.key) || !g.core.empty() && !w.hasUnpurged(g.index):
 			return surely
 		default:
 			conflict = possibly
@@ -181,8 +181,8 @@ func (w *step) fences(gaps []gapLock, r request) certainty {
 	return conflict
 }
 
-// shareGhosts reports whether an unpurged record in the gap could be under a conflicting lock.
-func shareGhosts(g gapLock, gaps []gapLock, locks []recordLock) bool {
+// shareUnpurged reports whether an unpurged record in the gap could be under a conflicting lock.
+func shareUnpurged(g gapLock, gaps []gapLock, locks []recordLock) bool {
 	return slices.ContainsFunc(gaps, func(h gapLock) bool {
 		apart := g.core.point() && h.core.point() && !g.core.overlaps(h.core)
 		return h.index == g.index && h.mode.conflicts(g.mode) && h.whole.overlaps(g.whole) && !apart

@@ -12,7 +12,7 @@ import (
 // namedLock is a lock of GET_LOCK. It belongs to a session, whatever its transactions do, until it
 // has been released as many times as it was taken.
 type namedLock struct {
-	name  string // in lower case
+	name  string // in lower case, on MySQL
 	times int64
 }
 
@@ -23,11 +23,19 @@ type namedWait struct {
 	endless bool // its timeout is negative
 }
 
-const maxLockName = 64
+// MySQL counts the characters of a name, and MariaDB its bytes.
+const maxLockName, maxLockNameBytes = 64, 192
 
-func lockName(v value) (string, error) {
+// lockName returns "" for a name with which the function gives NULL.
+func (p Product) lockName(v value) (string, error) {
 	name := v.String()
 	switch {
+	case p == MariaDB && len(name) > maxLockNameBytes:
+		return "", &Error{codeLongName, "42000", fmt.Sprintf("Identifier name '%.97s...' is too long", name)}
+	case p == MariaDB && v.kind == null:
+		return "", nil
+	case p == MariaDB:
+		return name, nil
 	case v.kind == null || name == "" || !utf8.ValidString(name):
 		return "", &Error{codeLockName, "42000", fmt.Sprintf(
 			"Incorrect user-level lock name '%s'. The name is empty, NULL, or can not be expressed in the current character-set.", name)}
@@ -67,26 +75,47 @@ func (s *server) holder(name string) *session {
 	return nil
 }
 
+// lockTimeout reads that of GET_LOCK, which is whole seconds on MySQL. A negative one never ends.
+func (p Product) lockTimeout(seconds value) (time.Duration, error) {
+	const longest = math.MaxInt32
+	if p != MariaDB {
+		whole, err := seconds.asSigned()
+		return time.Duration(min(max(whole.n, -1), longest)) * time.Second, err
+	}
+	seconds, err := seconds.asNumber()
+	return time.Duration(min(seconds.float(), longest) * float64(time.Second)).Round(time.Microsecond), err
+}
+
 func (x *execution) getLock(site int, name string, timeout value) (value, error) {
-	holder := x.holder(name)
-	if holder == nil || holder == x.session {
+	product, holder := x.schema.product, x.holder(name)
+	patience, err := product.lockTimeout(timeout)
+	switch {
+	case err != nil || product == MariaDB && (timeout.kind == null || patience < 0):
+		return value{}, err
+	case holder == nil || holder == x.session:
 		x.hold(x.session, name, 1)
 		return intValue(1), nil
-	}
-	seconds, err := timeout.asSigned()
-	if err != nil || seconds.n == 0 {
-		return intValue(0), err
+	case patience == 0:
+		return intValue(0), nil
 	}
 	// The server looks for a cycle among named locks alone. One that also goes through a row's lock
 	// lasts until a wait times out.
-	for holder != nil && holder.progress != nil && holder != x.session {
-		holder = x.holder(holder.progress.wants.name)
+	cycle := []*session{x.session}
+	for ; holder != nil && holder.progress != nil && holder != x.session; holder = x.holder(holder.progress.wants.name) {
+		cycle = append(cycle, holder)
 	}
 	if holder == x.session {
-		return value{}, errNamedDeadlock
+		if product != MariaDB {
+			return value{}, errNamedDeadlock
+		}
+		victim := cycle[x.chooseSession(cycle, "deadlock: fails ", " GET_LOCK")]
+		if victim == x.session {
+			return value{}, errNamedDeadlockOnMariaDB
+		}
+		x.dequeue(victim)
+		x.fail(victim, errNamedDeadlockOnMariaDB)
 	}
-	x.wants = namedWait{name: name, site: site, endless: seconds.n < 0}
-	x.patience = time.Duration(min(max(seconds.n, 0), math.MaxInt32)) * time.Second
+	x.wants, x.patience = namedWait{name: name, site: site, endless: patience < 0}, max(patience, 0)
 	return value{}, errWaiting
 }
 

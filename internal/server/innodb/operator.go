@@ -42,7 +42,7 @@ var relations = map[string]relation{
 }
 
 func (r relation) between(a, b expr) expr {
-	return strict2(a, b, func(x, y value) (value, error) {
+	return untilNull(a, b, func(x, y value) (value, error) {
 		order, err := compare(x, y)
 		return boolValue(order < 0 && r.less || order == 0 && r.equal || order > 0 && r.greater), err
 	})
@@ -68,17 +68,22 @@ func (c *compiler) comparison(n *sqlparser.ComparisonExpr) expr {
 // expandIn rewrites IN with a list as ORs. It returns nil for any other comparison.
 func expandIn(n *sqlparser.ComparisonExpr) sqlparser.Expr {
 	list, ok := n.Right.(sqlparser.ValTuple)
-	if !ok || n.Operator != sqlparser.InStr && n.Operator != sqlparser.NotInStr {
+	if !ok || len(list) == 0 || n.Operator != sqlparser.InStr && n.Operator != sqlparser.NotInStr {
 		return nil
 	}
-	var either sqlparser.Expr = sqlparser.BoolVal(false)
-	for _, item := range list {
-		either = &sqlparser.OrExpr{Left: either, Right: &sqlparser.ComparisonExpr{Left: n.Left, Operator: "=", Right: item}}
-	}
+	either := equalsAny(n.Left, list)
 	if n.Operator == sqlparser.NotInStr {
 		return &sqlparser.NotExpr{Expr: either}
 	}
 	return either
+}
+
+// equalsAny halves the list, so that a long one does not nest deeply.
+func equalsAny(left sqlparser.Expr, list sqlparser.ValTuple) sqlparser.Expr {
+	if half := len(list) / 2; half > 0 {
+		return &sqlparser.OrExpr{Left: equalsAny(left, list[:half]), Right: equalsAny(left, list[half:])}
+	}
+	return &sqlparser.ComparisonExpr{Left: left, Operator: "=", Right: list[0]}
 }
 
 func expandBetween(n *sqlparser.RangeCond) sqlparser.Expr {
@@ -153,11 +158,16 @@ func (c *compiler) shift(t sqlparser.Expr, by *sqlparser.IntervalExpr, back bool
 	if back {
 		unit = -unit
 	}
-	result := c.shiftedType(t, by)
-	return result.of(strict2(c.compile(t), c.compile(by.Expr), func(t, count value) (value, error) {
+	from := c.compile(t)
+	if c.err != nil {
+		return from
+	}
+	result, product := c.shiftedType(t, by), c.product
+	isConstant := len(columnsIn(t)) == 0
+	return result.of(strict2(from, c.compile(by.Expr), func(t, count value) (value, error) {
 		sum, err := addInterval(t, count, unit)
 		if result.kind == text {
-			sum = shiftedText(sum, len(t.s) == len(time.DateOnly) && unit%units["day"] == 0)
+			sum = product.shiftedText(sum, len(t.s) == len(time.DateOnly) && unit%units["day"] == 0, isConstant)
 		}
 		return sum, err
 	}))

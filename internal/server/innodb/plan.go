@@ -1,6 +1,9 @@
 package innodb
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // plan is a way to find a statement's rows. It decides what is locked.
 type plan struct {
@@ -16,14 +19,77 @@ type plan struct {
 // choosePlan leaves to the search what the optimizer would decide from its statistics.
 func (x *execution) choosePlan() (plan, error) {
 	plans, err := x.plans()
-	if err != nil || len(plans) == 1 {
-		return plans[0], err
+	if err != nil {
+		return plan{}, err
+	}
+	if plans = x.withoutWasteful(plans); len(plans) == 1 {
+		return plans[0], nil
+	}
+	if x.schema.product != Either { // whose options keep the order by which saved schedules number them
+		slices.SortStableFunc(plans, func(a, b plan) int { return a.rank() - b.rank() })
 	}
 	labels := make([]string, len(plans))
 	for i, p := range plans {
-		labels[i] = p.String()
+		if labels[i] = p.String(); i > 0 {
+			labels[i] += planAdvice
+		}
 	}
-	return plans[x.choose(labels...)], nil
+	taken := x.choose(labels...)
+	x.made[len(x.made)-1].isPlan = true
+	return plans[taken], nil
+}
+
+// plannerPass is the name by which Search.Skip leaves out every plan but the likeliest.
+const plannerPass = "planner"
+
+const planAdvice = " (the optimizer may choose this; a WHERE on the whole primary key alone leaves it no choice)"
+
+// rank is lower for a plan that is likely to read less.
+func (p plan) rank() int {
+	return slices.Index([]bool{
+		p.lookup() && p.index.clustered(), p.lookup(), p.firstOnly, p.equality && p.sorted, p.equality,
+		!unbounded(p.spans) && p.sorted, !unbounded(p.spans), p.sorted, true,
+	}, true)
+}
+
+// On a table of more than largeTable rows, the optimizer is taken to pass over a plan that reads that many
+// records, if another reads less than a tenth of them. It counts the records of a range when it plans.
+const largeTable, wasteFactor = 500, 10
+
+func (x *execution) withoutWasteful(plans []plan) []plan {
+	if x.table.isListing || x.tables[x.table.number].rows.loadedCount() <= largeTable {
+		return plans
+	}
+	reads := func(p plan) (records int) {
+		for _, s := range p.spans {
+			records += len(x.tables[x.table.number].rows.loadedIn(p.index, s))
+		}
+		if p.firstOnly {
+			return 1
+		}
+		if p.sorted && !x.aggregate && x.filtersByIndex(p.index) {
+			return int(min(int64(records), x.wanted))
+		}
+		return records
+	}
+	least := math.MaxInt
+	for _, p := range plans {
+		if len(p.spans) > 0 {
+			least = min(least, reads(p))
+		}
+	}
+	return slices.DeleteFunc(plans, func(p plan) bool { return reads(p) > largeTable && reads(p)/wasteFactor > least })
+}
+
+// filtersByIndex reports whether WHERE reads only the index's own columns, so that a LIMIT soon ends its search.
+func (st *statement) filtersByIndex(ix *index) bool { return st.filtered&^columnSet(ix.columns) == 0 }
+
+// columnSet has one bit for each of the columns.
+func columnSet(columns []int) (set uint64) {
+	for _, c := range columns {
+		set |= 1 << c
+	}
+	return set
 }
 
 func (p plan) String() string {
@@ -43,7 +109,7 @@ func (p plan) String() string {
 	}
 }
 
-// plans lists at least one plan.
+// plans lists at least one plan, unless it fails.
 func (x *execution) plans() ([]plan, error) {
 	nothing := plan{index: x.table.indexes[0]}
 	allowed := x.allowed()
@@ -51,7 +117,7 @@ func (x *execution) plans() ([]plan, error) {
 	for _, ix := range x.table.indexes {
 		p := search(ix, ix.columns, allowed)
 		if len(p.spans) == 0 && x.mode != unlocked && len(x.extrema) > 0 {
-			return []plan{nothing}, unsupported("a locking MIN or MAX whose WHERE no row can meet")
+			return nil, unsupported("a locking MIN or MAX whose WHERE no row can meet")
 		}
 		if len(p.spans) == 0 || x.wanted == 0 {
 			return []plan{nothing}, nil
@@ -77,7 +143,7 @@ func (x *execution) plans() ([]plan, error) {
 				continue
 			}
 			if len(x.extrema) > 1 {
-				return plans, unsupported("a locking read of several MIN or MAX of a key")
+				return nil, unsupported("a locking read of several MIN or MAX of a key")
 			}
 			plans = append(plans, plan{index: p.index, spans: p.spans, descending: end.descending, firstOnly: true, sorted: true})
 		}
@@ -85,7 +151,7 @@ func (x *execution) plans() ([]plan, error) {
 	for _, p := range searches {
 		// On a small table MySQL reads a whole index in place of a range of it, if it needs nothing else.
 		isRange := !unbounded(p.spans) && (!p.equality || x.equated&(1<<p.index.columns[0]) == 0)
-		if isRange && x.mode != unlocked && x.covers(p.index) {
+		if isRange && x.schema.product != MariaDB && x.mode != unlocked && x.covers(p.index) {
 			whole := plan{index: p.index, spans: everything}
 			whole.sorted, whole.descending = provides(p.index, x.order, allowed)
 			plans = append(plans, whole)
@@ -112,7 +178,12 @@ func (x *execution) allowed() [][]span {
 // equates reports whether WHERE gives each of the index's columns with =. A range or a list that leaves
 // one value is still weighed as a range.
 func (st *statement) equates(ix *index) bool {
-	return !slices.ContainsFunc(ix.columns, func(c int) bool { return st.equated&(1<<c) == 0 })
+	return columnSet(ix.columns)&^st.equated == 0
+}
+
+// looksUp reports whether the server reads the statement's row while it plans.
+func (p *progress) looksUp() bool {
+	return p.plan.firstOnly || p.plan.unique && p.equates(p.plan.index) && p.contention != skipLocked
 }
 
 func (p plan) lookup() bool { return p.unique && len(p.spans) == 1 }
@@ -193,9 +264,5 @@ func provides(ix *index, order []ordering, allowed [][]span) (ok, descending boo
 
 // covers reports whether a SELECT could be answered from the columns of an index alone.
 func (x *execution) covers(ix *index) bool {
-	missing := x.reads
-	for _, c := range ix.sortedBy() {
-		missing &^= 1 << c
-	}
-	return x.verb == selecting && missing == 0
+	return x.verb == selecting && x.reads&^columnSet(ix.sortedBy()) == 0
 }

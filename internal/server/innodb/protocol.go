@@ -2,8 +2,7 @@ package innodb
 
 import (
 	"database/sql"
-	"database/sql/driver"
-	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -13,48 +12,111 @@ import (
 
 // A command is the SQL text and then these parts, each a tag, a colon and text.
 const (
-	tagNull    = "n:"
-	tagInteger = "i:"
-	tagNumber  = "f:"
-	tagText    = "s:"
-	tagTime    = "t:"
-	tagBegin   = "begin:"   // the transaction that this statement is the first of
-	tagLastID  = "last-id:" // the connection's LAST_INSERT_ID()
-	tagPing    = "ping:"
-	tagRefused = "refused:" // something that the driver was asked to do and cannot
+	tagNull      = "n:"
+	tagInteger   = "i:"
+	tagNumber    = "f:"
+	tagText      = "s:"
+	tagTime      = "t:"
+	tagBegin     = "begin:"   // the transaction that this statement is the first of
+	tagLastID    = "last-id:" // the connection's LAST_INSERT_ID()
+	tagSetting   = "set:"
+	tagFoundRows = "found-rows:"
+	tagEither    = "either:"
+	tagPing      = "ping:"
+	tagRefused   = "refused:" // something that the client asked for, and that is not simulated
 )
 
-// Call is one statement from a driver.
-type Call struct {
-	SQL   string
-	Args  []driver.NamedValue
-	Begin *driver.TxOptions // if the statement opens a transaction
-	// LastID is the latest valid Result.LastID of the connection. The driver keeps it so that the
-	// server need not remember every connection that has ever inserted a row.
-	LastID sql.NullInt64
+// Cell is an argument, or a value in a result.
+type Cell struct {
+	Type Type
+	Text string
 }
 
-// Ping is the command by which a driver asks whether its connection is alive.
+// Type is that of a Cell. Drivers send a time as Text, and a decimal result comes as Text.
+type Type uint8
+
+// The types.
+const (
+	Null Type = iota
+	Integer
+	Decimal
+	Text
+	Time
+)
+
+// Client is what a connection has asked for when it was set up.
+type Client struct {
+	Product   Product  // that it is connected to
+	FoundRows bool     // an UPDATE counts the rows that it matched
+	Settings  []string // "name = value"
+}
+
+// Call is one statement from a client. It carries what is particular to its connection, so that the
+// server need not remember a connection that holds nothing.
+type Call struct {
+	SQL    string
+	Args   []Cell
+	Client Client
+	Begin  string        // such as "BEGIN SERIALIZABLE READ ONLY", if the statement opens a transaction
+	LastID sql.NullInt64 // the latest valid Result.LastID of the connection
+}
+
+// Ping is the command by which a client asks whether its connection is alive.
 func Ping() wire.Command { return wire.Command{"PING", tagPing} }
 
-// Command encodes the call. A time goes as its own location's clock shows it.
-func (c Call) Command() wire.Command {
-	command := append(make(wire.Command, 0, len(c.Args)+2), c.SQL)
-	for _, arg := range c.Args {
-		if arg.Name != "" {
-			command = append(command, tagRefused+"the named argument "+arg.Name)
-		}
-		command = append(command, encodeArgument(arg.Value))
+// Refused is a command that ends the check, with the message that what is not simulated.
+func Refused(what string) wire.Command { return wire.Command{"UNKNOWN", tagRefused + what} }
+
+// CountPlaceholders counts the question marks outside strings, names and comments.
+func CountPlaceholders(sql string) int {
+	if !strings.ContainsAny(sql, "'\"`/-#") {
+		return strings.Count(sql, "?")
 	}
-	if c.Begin != nil {
-		begin := tagBegin + "BEGIN"
-		if l := sql.IsolationLevel(c.Begin.Isolation); l != sql.LevelDefault {
-			begin += " " + strings.ToUpper(l.String())
+	return strings.Count(quotedText.ReplaceAllString(sql, ""), "?")
+}
+
+var (
+	// timeText matches a time as a driver writes it, and fineLiteral one with nanoseconds inside a statement.
+	timeText    = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d{1,9})?$`)
+	fineLiteral = regexp.MustCompile(`'\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{7,9}'`)
+)
+
+// inMicroseconds does to a time what the server would. Nanoseconds also order simultaneous events here,
+// and must not make one command differ from another.
+func (p Product) inMicroseconds(s string) string {
+	t, err := time.Parse(time.DateTime, s)
+	if err != nil || len(s) <= len(timeLayout) {
+		return s
+	}
+	if p != MariaDB {
+		t = t.Round(time.Microsecond)
+	}
+	return t.Format(time.DateTime + ".999999")
+}
+
+// Command encodes the call.
+func (c Call) Command() wire.Command {
+	product, command := c.Client.Product, append(make(wire.Command, 0, len(c.Args)+2), c.SQL)
+	if strings.Contains(c.SQL, ":") {
+		command[0] = fineLiteral.ReplaceAllStringFunc(c.SQL, func(s string) string { return quote(product.inMicroseconds(s[1 : len(s)-1])) })
+	}
+	for _, arg := range c.Args {
+		if arg.Type == Text && timeText.MatchString(arg.Text) {
+			arg = Cell{Time, product.inMicroseconds(arg.Text)}
 		}
-		if c.Begin.ReadOnly {
-			begin += " READ ONLY"
-		}
-		command = append(command, begin)
+		command = append(command, [...]string{Null: tagNull, Integer: tagInteger, Decimal: tagNumber, Text: tagText, Time: tagTime}[arg.Type]+arg.Text)
+	}
+	for _, setting := range c.Client.Settings {
+		command = append(command, tagSetting+setting)
+	}
+	if c.Client.FoundRows {
+		command = append(command, tagFoundRows)
+	}
+	if product == Either {
+		command = append(command, tagEither)
+	}
+	if c.Begin != "" {
+		command = append(command, tagBegin+c.Begin)
 	}
 	if c.LastID.Valid && strings.Contains(strings.ToLower(strings.Join(strings.Fields(c.SQL), "")), "last_insert_id()") {
 		command = append(command, tagLastID+strconv.FormatInt(c.LastID.Int64, 10))
@@ -62,44 +124,16 @@ func (c Call) Command() wire.Command {
 	return command
 }
 
-func encodeArgument(arg driver.Value) string {
-	switch v := arg.(type) {
-	case nil:
-		return tagNull
-	case bool:
-		return tagInteger + boolValue(v).String()
-	case int64:
-		return tagInteger + strconv.FormatInt(v, 10)
-	case uint64:
-		return tagInteger + strconv.FormatUint(v, 10)
-	case float64:
-		return tagNumber + strconv.FormatFloat(v, 'f', -1, 64)
-	case string:
-		return tagText + v
-	case []byte:
-		if v == nil {
-			return tagNull
-		}
-		return tagText + string(v)
-	case time.Time:
-		if v.IsZero() {
-			return tagRefused + "the zero time.Time, which the driver sends as 0000-00-00,"
-		}
-		// The real driver leaves the rounding to the server. Here nanoseconds also order simultaneous
-		// events, and must not make one command differ from another.
-		return tagTime + strings.TrimSuffix(v.Round(time.Microsecond).Format(time.DateTime+".999999"), " 00:00:00")
-	default:
-		return fmt.Sprintf("%san argument of type %T", tagRefused, arg)
-	}
-}
-
 // decoded is a command without its SQL text.
 type decoded struct {
-	args   []value
-	times  []int // which of them were times, which the server gets as text
-	ping   bool
-	begin  string
-	lastID value
+	args      []value
+	times     []int // which of them are times, which the server gets as text
+	settings  []string
+	foundRows bool
+	either    bool
+	ping      bool
+	begin     string
+	lastID    value
 }
 
 // decode reads as much as it can, and returns the first failure.
@@ -117,6 +151,12 @@ func decode(command wire.Command) (decoded, error) {
 			d.args = append(d.args, textValue(rest))
 		case tagTime:
 			d.times, d.args = append(d.times, len(d.args)), append(d.args, textValue(rest))
+		case tagSetting:
+			d.settings = append(d.settings, rest)
+		case tagFoundRows:
+			d.foundRows = true
+		case tagEither:
+			d.either = true
 		case tagPing:
 			d.ping = true
 		case tagBegin:

@@ -2,11 +2,9 @@ package innodb
 
 import (
 	"database/sql"
-	"database/sql/driver"
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/locksim/locksim/internal/engine/wire"
 )
@@ -17,6 +15,7 @@ type Result struct {
 	Columns            []string // nil unless it is a SELECT
 
 	counts    bool // it is an INSERT, UPDATE or DELETE
+	matched   bool // Affected counts the rows that it matched
 	sessionID value
 	rows      [][]value
 }
@@ -26,23 +25,13 @@ func (r Result) LastID() sql.NullInt64 {
 	return sql.NullInt64{Int64: r.sessionID.n, Valid: r.sessionID.kind != null}
 }
 
-// Rows gives each value the type that go-sql-driver/mysql does with parseTime=true, which takes
-// a time to be in the given location.
-func (r Result) Rows(in *time.Location) [][]driver.Value {
-	all := make([][]driver.Value, len(r.rows))
+// Rows returns those of a SELECT.
+func (r Result) Rows() [][]Cell {
+	all := make([][]Cell, len(r.rows))
 	for i, values := range r.rows {
-		all[i] = make([]driver.Value, len(values))
+		all[i] = make([]Cell, len(values))
 		for j, v := range values {
-			switch v.kind {
-			case null:
-			case integer:
-				all[i][j] = v.n
-			case datetime:
-				t := v.time()
-				all[i][j] = time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), in)
-			default:
-				all[i][j] = []byte(v.String())
-			}
+			all[i][j] = Cell{[...]Type{null: Null, integer: Integer, decimal: Text, text: Text, datetime: Time}[v.kind], v.String()}
 		}
 	}
 	return all
@@ -54,15 +43,27 @@ func (r Result) encode() wire.Value {
 	if r.counts {
 		affected = intValue(r.Affected)
 	}
-	names := make([]value, len(r.Columns))
-	for i, name := range r.Columns {
-		names[i] = textValue(name)
-	}
-	items := append(make([]wire.Value, 0, 2+len(r.rows)), encodeRow([]value{affected, intValue(r.InsertID), r.sessionID}), encodeRow(names))
+	head := []value{affected, intValue(r.InsertID), r.sessionID, boolValue(r.matched)}
+	items := append(make([]wire.Value, 0, 2+len(r.rows)), encodeRow(head), wire.Value{Kind: wire.Array, Items: encodeNames(r.Columns)})
 	for _, values := range r.rows {
 		items = append(items, encodeRow(values))
 	}
 	return wire.Value{Kind: wire.Array, Items: items}
+}
+
+func encodeNames(names []string) []wire.Value {
+	items := make([]wire.Value, len(names))
+	for i, name := range names {
+		items[i] = wire.Value{Kind: wire.Bulk, Text: name}
+	}
+	return items
+}
+
+func decodeNames(items []wire.Value) (names []string) {
+	for _, item := range items {
+		names = append(names, item.Text)
+	}
+	return names
 }
 
 func encodeRow(values []value) wire.Value {
@@ -74,7 +75,7 @@ func encodeRow(values []value) wire.Value {
 		case integer:
 			items[i] = wire.Value{Kind: wire.Integer, Text: v.String()}
 		case datetime:
-			items[i] = wire.Value{Kind: wire.Status, Text: strconv.FormatInt(v.n, 10)}
+			items[i] = wire.Value{Kind: wire.Status, Text: v.String()}
 		default:
 			items[i] = wire.Value{Kind: wire.Bulk, Text: v.String()}
 		}
@@ -82,25 +83,25 @@ func encodeRow(values []value) wire.Value {
 	return wire.Value{Kind: wire.Array, Items: items}
 }
 
-func (e *Error) encode() wire.Value {
-	return wire.Value{Kind: wire.Error, Text: fmt.Sprintf("%d %s %s", e.Number, e.State, e.Message)}
+// encode is given the names of the columns if they are sent before the error.
+func (e *Error) encode(columns []string) wire.Value {
+	return wire.Value{Kind: wire.Error, Text: fmt.Sprintf("%d %s %s", e.Number, e.State, e.Message), Items: encodeNames(columns)}
 }
 
-// Decode reads the server's reply to a Call. If the statement failed, the error is an *Error.
+// Decode reads the server's reply to a Call. If the statement failed, the error is an *Error, and the
+// result has the columns that were sent before it.
 func Decode(reply wire.Value) (Result, error) {
 	if parts := strings.SplitN(reply.Text, " ", 3); reply.Kind == wire.Error && len(parts) == 3 {
 		if number, err := strconv.ParseUint(parts[0], 10, 16); err == nil {
-			return Result{}, &Error{uint16(number), parts[1], parts[2]}
+			return Result{Columns: decodeNames(reply.Items)}, &Error{uint16(number), parts[1], parts[2]}
 		}
 	}
-	if len(reply.Items) < 2 || len(reply.Items[0].Items) != 3 {
+	if len(reply.Items) < 2 || len(reply.Items[0].Items) != 4 {
 		return Result{}, fmt.Errorf("malformed SQL reply %v", reply)
 	}
 	head := decodeRow(reply.Items[0])
-	r := Result{Affected: head[0].n, counts: head[0].kind != null, InsertID: head[1].n, sessionID: head[2]}
-	for _, name := range reply.Items[1].Items {
-		r.Columns = append(r.Columns, name.Text)
-	}
+	r := Result{Affected: head[0].n, counts: head[0].kind != null, InsertID: head[1].n, sessionID: head[2], matched: head[3].n != 0}
+	r.Columns = decodeNames(reply.Items[1].Items)
 	for _, item := range reply.Items[2:] {
 		r.rows = append(r.rows, decodeRow(item))
 	}
@@ -111,11 +112,10 @@ func decodeRow(array wire.Value) []value {
 	values := make([]value, len(array.Items))
 	for i, item := range array.Items {
 		switch item.Kind {
-		case wire.Integer, wire.Status:
-			n, _ := strconv.ParseInt(item.Text, 10, 64) // encodeRow wrote it
-			if values[i] = intValue(n); item.Kind == wire.Status {
-				values[i] = timeValue(n, maxPrecision)
-			}
+		case wire.Integer:
+			values[i], _ = parseNumber(item.Text) // encodeRow wrote it
+		case wire.Status:
+			values[i], _ = textValue(item.Text).asTime()
 		case wire.Bulk:
 			values[i] = textValue(item.Text)
 		}

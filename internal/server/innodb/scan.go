@@ -3,24 +3,28 @@ package innodb
 import (
 	"errors"
 	"slices"
-	"strings"
 )
 
-// readSnapshot finds the rows of a SELECT that takes no locks.
+// readSnapshot finds the rows of a SELECT that takes no locks. If there are no spans, it does not touch the
+// table, and so takes no snapshot.
 func (x *execution) readSnapshot() {
-	if len(x.plan.spans) == 0 {
-		return // the table is not touched, so no snapshot is taken
+	spans := slices.Clone(x.plan.spans)
+	if len(spans) == 0 {
+		return
 	}
-	for _, r := range x.visible(x.tx, x.table) {
-		key := r.keys[x.plan.index.number]
-		if slices.ContainsFunc(x.plan.spans, func(s span) bool { return s.has(key) }) && x.matches(r) {
-			x.found = append(x.found, r)
-		}
-	}
-	n := x.plan.index.number
-	slices.SortFunc(x.found, func(a, b *row) int { return strings.Compare(a.keys[n], b.keys[n]) })
 	if x.plan.descending {
-		slices.Reverse(x.found)
+		slices.Reverse(spans)
+	}
+	visible, stopsEarly := x.visible(x.tx, x.table), (x.plan.sorted || x.exists) && !x.aggregate
+	for _, s := range spans {
+		for r := range visible.in(x.plan.index, s, x.plan.descending) {
+			if stopsEarly && int64(len(x.found)) >= x.wanted {
+				break
+			}
+			if x.matches(r) {
+				x.found = append(x.found, r)
+			}
+		}
 	}
 	x.plan.spans = nil
 }
@@ -33,12 +37,27 @@ func (x *execution) matches(r *row) bool {
 	return x.holds(x.where)
 }
 
-// latest is what locking reads and writes act on, whatever the isolation level.
-func (x *execution) latest() rows { return x.tx.over(x.table, x.tables[x.table.number].rows) }
+// latest returns the row of a record, or nil, as locking reads and writes see it at every isolation level.
+func (x *execution) latest(ix *index, key string) *row {
+	r := x.tables[x.table.number].rows.find(ix, key)
+	for _, c := range x.tx.changes {
+		switch {
+		case c.index.table != x.table:
+		case c.row != nil && c.row.keys[ix.number] == key:
+			return c.row
+		case r != nil && c.key == r.keys[0]:
+			r = nil
+		}
+	}
+	return r
+}
 
 // advance locks the next record of the plan, and adds its row to those found if it matches. After
 // a wait it comes back to the same record, and so misses what was inserted behind it meanwhile.
 func (x *execution) advance() error {
+	if err := x.checkTouched(); err != nil {
+		return err
+	}
 	p := &x.plan
 	p.spans = slices.Clone(p.spans)
 	at := 0
@@ -50,8 +69,8 @@ func (x *execution) advance() error {
 		next = x.stepDown
 	}
 	before := p.spans[at]
-	done, err := next(x.records(p.index), &p.spans[at])
-	if errors.Is(err, errWaiting) && x.mayWaitAtGhost() {
+	done, err := next(&p.spans[at])
+	if errors.Is(err, errWaiting) && x.mayWaitAtUnpurged() {
 		// The search may not have come as far as the record, nor locked all of the gap.
 		x.request.gap, x.request.short = x.request.gap.doubtful(), true
 		if x.request.keepGap || x.choose("waits at a live record", "waits at a deleted record") == 1 {
@@ -64,37 +83,39 @@ func (x *execution) advance() error {
 	return err
 }
 
-func (x *execution) mayWaitAtGhost() bool {
+func (x *execution) mayWaitAtUnpurged() bool {
 	gap := x.request.gap
-	return gap.index != nil && x.haunted(gap.index) && slices.ContainsFunc(x.sessions, func(s *session) bool {
-		return s != x.session && s.tx != nil && shareGhosts(gap, s.tx.gaps, s.tx.locks)
+	return gap.index != nil && x.hasUnpurged(gap.index) && slices.ContainsFunc(x.sessions, func(s *session) bool {
+		return s != x.session && s.tx != nil && shareUnpurged(gap, s.tx.gaps, s.tx.locks)
 	})
 }
 
-func (x *execution) stepUp(keys []string, s *span) (done bool, err error) {
+func (x *execution) stepUp(s *span) (done bool, err error) {
 	p := x.plan
-	i, exact := slices.BinarySearch(keys, s.lo)
-	gap := x.gapAt(p.index, keys, i, *s, x.mode)
-	if i == len(keys) || keys[i] >= s.hi {
-		if p.index.clustered() && i > 0 && keys[i-1]+top == s.hi {
-			gap = gap.doubtful() // MySQL 8 stops at an inclusive end that it finds
+	key := x.nextRecord(p.index, s.lo)
+	exact, gap := key == s.lo, x.gapAt(p.index, key, *s, x.mode)
+	if key >= s.hi {
+		if previous := x.previousRecord(p.index, key); p.index.clustered() && previous != "" && previous+top == s.hi {
+			// MySQL stops at an inclusive end that it finds.
+			if gap = gap.held(x.pastRange(never)); gap.index == nil {
+				return true, nil
+			}
 		}
-		if i == len(keys) || p.equality {
+		if key == top || p.equality {
 			return true, x.lockGap(gap)
 		}
-		s.lo = keys[i]
-		if done, err = x.overshoot(keys[i], gap); err == nil {
-			s.lo = after(keys[i])
+		s.lo = key
+		if done, err = x.overshoot(key, gap); err == nil {
+			s.lo = after(key)
 		}
 		return done, err
 	}
-	key := keys[i]
-	live := x.latest().find(p.index, key) != nil
+	live := x.latest(p.index, key) != nil
 	switch {
 	case exact && p.index.clustered():
 		gap = gapLock{}
 	case p.unique && (live || x.tables[x.table.number].rows.find(p.index, key) == nil):
-		gap = gap.doubtful() // MySQL locks only the record, even one that is not yet committed
+		gap = gap.held(x.schema.product.locks(never, surely)) // MySQL locks only the record, even one that is not yet committed
 	}
 	s.lo = key
 	if err := x.visit(key, gap); err != nil {
@@ -104,13 +125,13 @@ func (x *execution) stepUp(keys []string, s *span) (done bool, err error) {
 	return p.unique && (live || p.index.clustered()), nil
 }
 
-func (x *execution) stepDown(keys []string, s *span) (done bool, err error) {
+func (x *execution) stepDown(s *span) (done bool, err error) {
 	ix := x.plan.index
-	i, _ := slices.BinarySearch(keys, s.hi)
-	if err := x.lockGap(x.gapAt(ix, keys, i, *s, x.mode)); err != nil || i == 0 {
+	key := x.previousRecord(ix, s.hi)
+	if err := x.lockGap(x.gapAt(ix, s.hi, *s, x.mode)); err != nil || key == "" {
 		return true, err
 	}
-	key, gap := keys[i-1], x.gapAt(ix, keys, i-1, *s, x.mode)
+	gap := x.gapAt(ix, key, *s, x.mode)
 	s.hi = after(key)
 	if key < s.lo {
 		if done, err = x.overshoot(key, gap.doubtful()); err == nil {
@@ -142,13 +163,25 @@ func ignoreSkip(err error) error {
 	return err
 }
 
+// pastRange says how certain a lock beyond the end of a range is. Below REPEATABLE READ that depends on
+// which layer of the server notices the end.
+func (x *execution) pastRange(onMySQL certainty) certainty {
+	if x.tx.level < repeatableRead {
+		return possibly
+	}
+	return x.schema.product.locks(onMySQL, surely)
+}
+
 // overshoot reads a record beyond the range, and reports whether that ends the search: one that is
-// deleted or skipped does not. Whether it is locked depends on the version, and on which layer of
-// the server notices the end.
+// deleted or skipped does not.
 func (x *execution) overshoot(key string, gap gapLock) (done bool, err error) {
 	ix := x.plan.index
-	err = x.lockRecord(record{ix, key}, possibly, gap)
-	r := x.latest().find(ix, key)
+	held := x.pastRange(surely)
+	if ix.clustered() && !x.plan.descending {
+		held = x.pastRange(never)
+	}
+	err = x.lockRecord(record{ix, key}, held, gap)
+	r := x.latest(ix, key)
 	if err == nil && r != nil && !ix.clustered() {
 		err = x.lockRecord(record{x.table.indexes[0], r.keys[0]}, possibly, gapLock{})
 	}
@@ -157,7 +190,7 @@ func (x *execution) overshoot(key string, gap gapLock) (done bool, err error) {
 
 func (x *execution) visit(key string, gap gapLock) error {
 	ix := x.plan.index
-	r := x.latest().find(ix, key)
+	r := x.latest(ix, key)
 	matches := x.matches(r)
 	weak := x.tx.level < repeatableRead
 	if weak && !matches && x.verb == updating && ix.clustered() && !x.plan.unique && x.plan.sorted {
@@ -170,7 +203,7 @@ func (x *execution) visit(key string, gap gapLock) error {
 	before := x.tx.locks
 	held := surely
 	if !ix.clustered() && slices.ContainsFunc(x.tx.changes, func(c change) bool { return r != nil && c.row == r }) {
-		held = possibly // MariaDB takes having changed the row for a lock on all its records
+		held = x.schema.product.locks(surely, possibly) // MariaDB takes having changed the row for a lock on all its records
 	}
 	if err := x.lockRecord(record{ix, key}, held, gap); err != nil {
 		return ignoreSkip(err)

@@ -1,24 +1,25 @@
 package innodb
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 )
 
 // schema is shared by all the states that have the same tables. It changes only while the script loads.
 type schema struct {
-	options     Options
-	settings    settings // with which every session starts
+	product     Product
 	database    *database
-	day         string // the date of the start, which descriptions leave out
-	keepsZeroID bool   // a dump has asked that 0 in an AUTO_INCREMENT column stay 0
+	collations  map[string]string // the default one of each database, by its name in lower case
+	day         string            // the date of the start, which descriptions leave out
+	keepsZeroID bool              // a dump has asked that 0 in an AUTO_INCREMENT column stay 0
 	tables      []*table
 	created     []string // the CREATE TABLE statements that processes have run
 	statements  map[string]*statement
+	either      *schema // the same for the product Either, once it has been needed
 }
 
 func (s *schema) table(name string) *table {
@@ -35,86 +36,33 @@ func (s *schema) resolve(name sqlparser.TableName) (*table, error) {
 	if strings.EqualFold(name.DbQualifier.String(), informationSchema) {
 		return s.listing(name.Name.String())
 	}
-	t := s.table(name.Name.String())
-	if t == nil {
-		return nil, fmt.Errorf("unknown table %s", strings.ReplaceAll(sqlparser.String(name), "`", ""))
+	t, err := s.resolveOwn(name)
+	if err != nil {
+		return nil, err
 	}
-	return t, s.database.check(name.DbQualifier.String())
-}
-
-// define runs a statement of the script that shapes the database. It reports false for any other.
-func (w *step) define(sql string, now time.Time) (bool, error) {
-	if words := keywords(sql); len(words) > 0 && words[0] == "DELIMITER" {
-		return true, unsupported("DELIMITER, for a trigger or a routine,")
-	}
-	node, err := parseDefinition(sql)
-	switch node.(type) {
-	case *sqlparser.DDL, *sqlparser.AlterTable, *sqlparser.DBDDL, *sqlparser.Use:
-	default:
-		return false, err
-	}
-	for _, s := range w.sessions {
-		w.commit(s)
-	}
-	clear(w.schema.statements)
-	w.tables = slices.Clone(w.tables)
-	switch n := node.(type) {
-	case *sqlparser.DDL:
-		err = w.defineTables(n)
-	case *sqlparser.AlterTable:
-		err = w.alterTable(n, now)
-	case *sqlparser.DBDDL:
-		err = w.defineDatabase(n)
-	case *sqlparser.Use:
-		err = w.schema.database.declare(n.DBName.String())
-	}
-	if err == nil {
-		err = w.tidy()
-	}
-	return true, err
-}
-
-func (w *step) defineDatabase(n *sqlparser.DBDDL) error {
-	d := w.schema.database
-	if err := d.declare(n.DBName); err != nil {
-		return err
-	}
-	if n.Action == sqlparser.DropStr {
-		w.schema.tables, w.tables = nil, nil
-	}
-	var charset, collate string
-	for _, option := range n.CharsetCollate {
-		switch strings.ToLower(option.Type) {
-		case "collate":
-			collate = option.Value
-		case "character set", "charset":
-			charset = option.Value
-		}
-	}
-	var err error
-	d.collation, err = collationOf(charset, collate, d.collation)
-	return err
+	return t, cmp.Or(t.unusable, s.database.check(name.DbQualifier.String()))
 }
 
 func isPlainCreate(n *sqlparser.DDL) bool {
 	return n.Action == sqlparser.CreateStr && n.TableSpec != nil && !n.Temporary && n.OptSelect == nil
 }
 
-func (w *step) defineTables(n *sqlparser.DDL) error {
+func (l *loader) defineTables(n *sqlparser.DDL) error {
 	switch {
 	case isPlainCreate(n):
-		if err := w.schema.database.declare(n.Table.DbQualifier.String()); err != nil {
-			return err
+		in := cmp.Or(n.Table.DbQualifier.String(), l.schema.database.current)
+		if l.nameDatabase(in); l.schema.database.isOther(in) {
+			return l.schema.database.refuseSecond(in)
 		}
-		return w.createTable(n)
+		return l.createTable(n)
 	case n.Action == sqlparser.DropStr && len(n.FromTables) > 0:
-		return w.dropTables(n)
+		return l.dropTables(n)
 	case n.Action == sqlparser.RenameStr:
-		return w.renameTables(n)
+		return l.renameTables(n)
 	case n.Action == sqlparser.TruncateStr:
-		t, err := w.schema.resolveOwn(n.Table)
+		t, err := l.schema.resolveOwn(n.Table)
 		if err == nil {
-			w.tables[t.number] = contents{nextID: 1}
+			l.tables[t.number] = contents{nextID: 1}
 		}
 		return err
 	default:
@@ -122,12 +70,15 @@ func (w *step) defineTables(n *sqlparser.DDL) error {
 	}
 }
 
-// resolveOwn finds a table that is to be changed.
+// resolveOwn finds a table that is not one of information_schema. It may be unusable.
 func (s *schema) resolveOwn(name sqlparser.TableName) (*table, error) {
-	if err := s.database.declare(name.DbQualifier.String()); err != nil {
-		return nil, err
+	if t := s.table(s.database.tableName(name)); t != nil {
+		return t, nil
 	}
-	return s.resolve(sqlparser.TableName{Name: name.Name})
+	if s.database.isOther(name.DbQualifier.String()) {
+		return nil, s.database.check(name.DbQualifier.String())
+	}
+	return nil, fmt.Errorf("unknown table %s", strings.ReplaceAll(sqlparser.String(name), "`", ""))
 }
 
 // createTable changes the step's schema in place.
@@ -139,7 +90,8 @@ func (w *step) createTable(n *sqlparser.DDL) error {
 	case exists:
 		return tableExists(name)
 	}
-	d, firstID, err := newDefinition(name, n.TableSpec, w.schema.database.collation)
+	d := definition{name: name, product: w.schema.product, collation: w.schema.collations[strings.ToLower(w.schema.database.named)]}
+	firstID, err := d.read(n.TableSpec)
 	if err != nil {
 		return err
 	}
@@ -158,6 +110,7 @@ func tableExists(name string) error {
 // buildCreate compiles the CREATE TABLE of a process. The states that follow it have a schema of their own.
 func (b *builder) buildCreate(n *sqlparser.DDL, sql string) {
 	b.c.fail(b.schema.database.check(n.Table.DbQualifier.String()))
+	b.defines = true
 	var extended *schema
 	var added contents
 	b.control = func(w *step, s *session) error {
@@ -171,7 +124,7 @@ func (b *builder) buildCreate(n *sqlparser.DDL, sql string) {
 			return nil
 		}
 		w.schema = new(*w.schema)
-		w.schema.created, w.schema.statements = plus(w.schema.created, sql), map[string]*statement{}
+		w.schema.created, w.schema.statements, w.schema.either = plus(w.schema.created, sql), map[string]*statement{}, nil
 		if err := w.createTable(n); err != nil {
 			return err
 		}
@@ -180,38 +133,44 @@ func (b *builder) buildCreate(n *sqlparser.DDL, sql string) {
 	}
 }
 
-func (w *step) dropTables(n *sqlparser.DDL) error {
+func (l *loader) dropTables(n *sqlparser.DDL) error {
 	for _, name := range n.FromTables {
-		if n.IfExists && w.schema.table(name.Name.String()) == nil {
-			continue
-		}
-		t, err := w.schema.resolveOwn(name)
-		if err != nil {
+		t, err := l.schema.resolveOwn(name)
+		if err == nil {
+			l.dropTable(t)
+		} else if !n.IfExists {
 			return err
-		}
-		w.tables = slices.Delete(w.tables, t.number, t.number+1)
-		w.schema.tables = slices.Delete(w.schema.tables, t.number, t.number+1)
-		for i, other := range w.schema.tables {
-			other.number = i
 		}
 	}
 	return nil
 }
 
-func (w *step) renameTables(n *sqlparser.DDL) error {
+func (l *loader) dropTable(t *table) {
+	l.tables = slices.Delete(l.tables, t.number, t.number+1)
+	l.schema.tables = slices.Delete(l.schema.tables, t.number, t.number+1)
+	for i, other := range l.schema.tables {
+		other.number = i
+	}
+}
+
+func (l *loader) renameTables(n *sqlparser.DDL) error {
 	for i, from := range n.FromTables {
-		t, err := w.schema.resolveOwn(from)
+		t, err := l.schema.resolveOwn(from)
 		if err != nil {
 			return err
 		}
-		to := n.ToTables[i].Name.String()
-		if other := w.schema.table(to); other != nil && other != t {
+		to := l.schema.database.tableName(n.ToTables[i])
+		if other := l.schema.table(to); other != nil && other != t {
 			return tableExists(to)
 		}
-		t.name, t.definition.name = to, to
-		if err := w.schema.database.declare(n.ToTables[i].DbQualifier.String()); err != nil {
-			return err
+		for _, child := range l.schema.tables {
+			for j, o := range child.definition.omissions {
+				if strings.EqualFold(o.parent, t.name) {
+					child.definition.omissions[j].parent = to
+				}
+			}
 		}
+		t.name, t.definition.name = to, to
 	}
 	return nil
 }

@@ -1,150 +1,204 @@
 package innodb
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
 
-	"github.com/locksim/locksim/internal/engine/wire"
+	"github.com/locksim/locksim/internal/server/sqlscript"
 )
 
-var (
-	// scriptLexeme matches a quoted string or name, a comment, or a semicolon.
-	scriptLexeme = regexp.MustCompile(quotedOrComment + `|;`)
-	// versioned matches a comment whose contents the server runs.
-	versioned = regexp.MustCompile(`(?s)^/\*!\d*(.*)\*/$`)
-	// direction matches the comment with which goose, sql-migrate and dbmate begin each half of a file.
-	direction = regexp.MustCompile(`(?i)^--\s+(?:\+goose\s+|\+migrate\s+|migrate:)(up|down)\b`)
-)
+// loader runs the script that makes the first state. What it cannot simulate does not stop it: that makes
+// the tables which it could affect unusable (unusable.go), or some statements on them (omission.go).
+type loader struct {
+	*step
+	now  time.Time
+	line int // of the statement at hand
 
-// piece is one statement of a script.
-type piece struct {
-	sql  string
-	line int
+	routines   map[string][]string // the names in the body of each, by its own in lower case
+	events     map[string][]string // the same
+	inserted   map[*table]*inserted
+	begun      []contents // the tables as they were at BEGIN
+	zone       string     // the session's time zone, unless that is UTC
+	lastID     value
+	readsClock bool
+	inProgress bool // a transaction has begun
 }
 
-// split drops comments, and the statements that would undo a migration.
-func split(script string) []piece {
-	var pieces []piece
-	var sql strings.Builder
-	line, first, down := 1, 0, false
-	add := func(text string) {
-		if rest := strings.TrimSpace(text); first == 0 && rest != "" {
-			first = line + strings.Count(text[:strings.Index(text, rest)], "\n")
-		}
-		sql.WriteString(text)
-	}
-	finish := func() {
-		if first != 0 && !down {
-			pieces = append(pieces, piece{strings.TrimSpace(sql.String()), first})
-		}
-		first = 0
-		sql.Reset()
-	}
-	at := 0
-	for _, match := range scriptLexeme.FindAllStringIndex(script, -1) {
-		before, token := script[at:match[0]], script[match[0]:match[1]]
-		at = match[1]
-		add(before)
-		line += strings.Count(before, "\n")
-		switch {
-		case token == ";":
-			finish()
-		case direction.MatchString(token):
-			finish()
-			down = strings.EqualFold(direction.FindStringSubmatch(token)[1], "down")
-		case versioned.MatchString(token):
-			add(versioned.ReplaceAllString(token, " $1 "))
-		case isComment(token):
-			add(" ")
-		default:
-			add(token)
-		}
-		line += strings.Count(token, "\n")
-	}
-	add(script[at:])
-	finish()
-	return pieces
-}
-
-// A dump saves, changes and restores settings of its own session. These are the ones that make no
-// difference to the data that it loads.
-const dumpSetting = `(?:@\w+\s*:?=[^,]*` +
-	`|names\s+\S+(?:\s+collate\s+\S+)?` +
-	`|(?:@@)?(?:session[. ]\s*)?(?:` +
-	`(?:character_set_\w+|collation_connection|unique_checks|foreign_key_checks|sql_notes|note_verbosity|sql_log_bin|autocommit|sql_mode)\s*=\s*(?:'[^']*'|"[^"]*"|[@\w]+)` +
-	`|time_zone\s*=\s*(?:['"]\+00:00['"]|@\w+))` +
-	`|@@global\.gtid_purged\s*=(?:\s*'[^']*')+)`
-
-var (
-	// withoutEffect matches what only matters while others use the server, as nobody does yet.
-	withoutEffect = regexp.MustCompile(`(?is)^(?:set\s+` + dumpSetting + `(?:\s*,\s*` + dumpSetting + `)*` +
-		`|(?:un)?lock\s+tables?\b.*|alter\s+table\s+\S+\s+(?:dis|en)able\s+keys)$`)
-	sqlMode = regexp.MustCompile(`(?is)[\s,.@]sql_mode\s*=(.*)`)
-	// methodClause matches ALGORITHM and LOCK, which say how a table is changed but not into what.
-	methodClause = regexp.MustCompile(`(?i)(?:,?\s*\b(?:algorithm|lock)\s*=\s*\w+)+$`)
-	stumble      = regexp.MustCompile(`at position (\d+) near '(\w+)'`)
-)
-
-// parseDefinition quotes the names at which the parser stumbles: in ALTER TABLE it takes a column such as
-// name or status for a keyword.
-func parseDefinition(sql string) (sqlparser.Statement, error) {
-	sql = methodClause.ReplaceAllString(sql, "")
-	node, first := parse(sql)
-	for err := first; err != nil; node, err = parse(sql) {
-		place := stumble.FindStringSubmatch(err.Error())
-		if place == nil || !strings.HasPrefix(strings.ToUpper(sql), "ALTER") {
-			return nil, first
-		}
-		end, _ := strconv.Atoi(place[1]) // one past the word
-		before, found := strings.CutSuffix(sql[:min(max(end-1, 0), len(sql))], place[2])
-		if !found {
-			return nil, first
-		}
-		sql = before + "`" + place[2] + "`" + sql[len(before)+len(place[2]):]
-	}
-	return node, nil
-}
-
-// load runs a script, whose statements are separated by semicolons.
-func (s *server) load(script string, now time.Time) (*server, error) {
-	for _, p := range split(strings.TrimPrefix(script, "\ufeff")) {
-		var err error
-		if s, err = s.loadStatement(p.sql, now); err != nil {
-			return nil, fmt.Errorf("%w (line %d)", err, p.line)
-		}
-	}
-	if len(s.sessions) > 0 {
-		return nil, errors.New("it leaves a transaction open, or changes a setting that would end with its session")
-	}
-	s.schema.keepsZeroID = false
-	return s, nil
-}
-
-func (s *server) loadStatement(sql string, now time.Time) (*server, error) {
-	if withoutEffect.MatchString(sql) {
-		if mode := sqlMode.FindStringSubmatch(sql); mode != nil {
-			s.schema.keepsZeroID = strings.Contains(strings.ToUpper(mode[1]), "NO_AUTO_VALUE_ON_ZERO")
-		}
-		return s, nil
-	}
-	w := s.newStep(nil)
-	defined, err := w.define(sql, now)
-	if !defined && err == nil {
-		var outcome wire.Outcome
-		if outcome, err = w.apply(input{Input: wire.Input{Op: wire.Run, Request: wire.Request{Commands: []wire.Command{{sql}}}, Now: now}}); err != nil {
-			return nil, err // it shows the statement
-		}
-		_, err = Decode(outcome.Replies[0].Values[0])
-	}
+func (l *loader) load(script string) error {
+	statements, err := sqlscript.Split(script, sqlscript.MySQL)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %s", err, oneLine(sql))
+		return err
 	}
-	w.dialect = eitherDialect
-	return w.server, nil
+	for _, s := range statements {
+		l.line = s.Line
+		if err := l.run(s.SQL); err != nil {
+			return l.locate(err, s.SQL)
+		}
+	}
+	if l.inProgress {
+		return errors.New("it leaves a transaction open")
+	}
+	l.settleInserts()
+	l.applyEvents()
+	for i, t := range l.schema.tables {
+		l.tables[i].rows = l.tables[i].rows.asLoaded(t)
+	}
+	l.schema.keepsZeroID, l.schema.database.current = false, ""
+	return nil
+}
+
+func (l *loader) locate(err error, sql string) error {
+	return fmt.Errorf("%w: %s (line %d)", err, oneLine(excerpt(sql)), l.line)
+}
+
+// namePattern matches a name, which may be quoted and qualified.
+const namePattern = "(?:`[^`]+`|[\\w$]+)(?:\\s*\\.\\s*(?:`[^`]+`|[\\w$]+))?"
+
+// pattern compiles an expression for SQL, in which a space stands for any white space and NAME for a name.
+func pattern(s string) *regexp.Regexp {
+	return regexp.MustCompile("(?is)" + strings.NewReplacer(" ", `\s+`, "NAME", namePattern).Replace(s))
+}
+
+var (
+	// withoutEffect matches what changes neither tables nor rows, or only matters while others use the server.
+	withoutEffect = pattern(`^(?:(?:un)?lock tables?|alter table NAME (?:dis|en)able keys$|grant|revoke|flush|analyze|optimize|check|show|` +
+		`(?:create|alter|drop|rename) (?:user|role)|set (?:password|default role)|change (?:master|replication))\b`)
+	// secondStatement matches the start of a statement inside another, as when a file lacks its last semicolon.
+	secondStatement   = pattern(`.\b(?:create (?:unique )?(?:table|index)|alter table|insert (?:ignore )?into|drop table|delete from|update NAME set)\b`)
+	mayHoldStatements = pattern(`^(?:(?:grant|revoke|show)\b|(?:create|alter) [^(]*?\b(?:trigger|procedure|function|event)\b)`)
+	firstWord         = regexp.MustCompile(`^\w*`)
+)
+
+func (l *loader) run(sql string) error {
+	verb := strings.ToUpper(firstWord.FindString(sql))
+	switch {
+	case verb == "INSERT", verb == "REPLACE", verb == "UPDATE", verb == "DELETE", verb == "WITH", verb == "LOAD":
+		return l.write(sql)
+	case !mayHoldStatements.MatchString(sql) && joinsStatements(sql):
+		return errMissingSemicolon
+	case storedProgram.MatchString(sql):
+		l.settleInserts()
+		l.defineProgram(sql)
+		return nil
+	case withoutEffect.MatchString(sql):
+		return nil
+	case verb == "SET":
+		return l.set(sql)
+	case verb == "CALL", verb == "SELECT", verb == "DO":
+		l.makeUnusable(l.calledBy(namesIn(sql)), l.locate(unsupported("a stored routine"), sql))
+		return nil
+	}
+	l.settleInserts()
+	node, err := parseDefinition(sql)
+	if err == nil {
+		err = l.define(node, sql)
+	}
+	if isDeferrable(err) {
+		return l.deferDefinition(sql, err)
+	}
+	return err
+}
+
+var errMissingSemicolon = errors.New("a second statement begins before the first has ended, so a semicolon is missing")
+
+// define runs a statement that writes no rows.
+func (l *loader) define(node sqlparser.Statement, sql string) error {
+	if _, undoes := node.(*sqlparser.Rollback); undoes && l.inProgress {
+		for i, before := range l.begun {
+			l.tables[i].rows = before.rows
+		}
+	}
+	l.inProgress = false // each of these ends a transaction
+	switch n := node.(type) {
+	case *sqlparser.Begin:
+		l.inProgress, l.begun = true, slices.Clone(l.tables)
+	case *sqlparser.Commit, *sqlparser.Rollback:
+	case *sqlparser.DDL:
+		return l.defineTables(n)
+	case *sqlparser.AlterTable:
+		return l.alterTable(n)
+	case *sqlparser.DBDDL:
+		return l.defineDatabase(n)
+	case *sqlparser.Use:
+		l.schema.database.current = n.DBName.String()
+		l.nameDatabase(n.DBName.String())
+	default:
+		return unsupported("the statement %s", strings.ToUpper(firstWord.FindString(sql)))
+	}
+	return nil
+}
+
+// nameDatabase takes a name for that of the simulated database, unless tables have settled it.
+func (l *loader) nameDatabase(name string) {
+	if d := l.schema.database; name != "" && (d.named == "" || len(l.tables) == 0) {
+		d.named = name
+	}
+}
+
+func (l *loader) defineDatabase(n *sqlparser.DBDDL) error {
+	d := l.schema.database
+	if d.current == "" && d.named == "" {
+		l.nameDatabase(n.DBName)
+	}
+	name := cmp.Or(n.DBName, d.current)
+	if n.Action == sqlparser.DropStr && !d.isOther(name) {
+		l.schema.tables, l.tables = nil, nil
+	}
+	var charset, collate string
+	for _, option := range n.CharsetCollate {
+		switch strings.ToLower(option.Type) {
+		case "collate":
+			collate = option.Value
+		case "character set", "charset":
+			charset = option.Value
+		}
+	}
+	key := strings.ToLower(name)
+	l.schema.collations[key] = collationName(charset, collate, l.schema.collations[key])
+	return nil
+}
+
+var (
+	// setPart matches one part of a SET: its scope, the variable and its value.
+	setPart = pattern(`^\s*(?:(global|persist|persist_only|session|local) |@@(global|persist|persist_only|session|local)\.|@@)?([@\w]+)\s*(?::?=)?\s*(.*?)\s*$`)
+	// bearsOnSessions matches the variables whose global value changes what a statement does.
+	bearsOnSessions = regexp.MustCompile(`transaction|isolation|autocommit|sql_mode|time_zone|lock_wait|rollback_on|^(wait|interactive)_timeout|read_only|deadlock|` +
+		`auto_?inc|init_connect|completion_type|storage_engine|sql_safe|select_limit|explicit_defaults|execution_time|statement_time|invisible|div_precision`)
+	// bearsOnScript matches the variables whose value in the script's session changes what it makes.
+	bearsOnScript = regexp.MustCompile(`^(auto_increment_\w+|insert_id|timestamp|\w*storage_engine|sql_generate_invisible_primary_key)$`)
+	setParts      = regexp.MustCompile(`(?:` + quotedOrComment + `|[^,])+`)
+)
+
+// set follows the settings that bear on what the script loads. The others end with its session, or
+// make no difference to a statement.
+func (l *loader) set(sql string) error {
+	for _, part := range setParts.FindAllString(sql[len("SET"):], -1) {
+		match := setPart.FindStringSubmatch(strings.ToLower(part))
+		if match == nil {
+			continue // the rest of a value that has commas
+		}
+		scope, name, to := match[1]+match[2], match[3], strings.Trim(match[4], `'"`)
+		isGlobal, isDefault := scope != "" && scope != "session" && scope != "local", slices.Contains(alreadySet, name+"="+to)
+		switch {
+		case isGlobal && bearsOnSessions.MatchString(name) && !isDefault:
+			return unsupported("a global value of %s, which bears on every session,", name)
+		case isGlobal:
+		case bearsOnScript.MatchString(name) && !isDefault:
+			return unsupported("SET %s", name)
+		case name == "sql_mode":
+			l.schema.keepsZeroID = strings.Contains(to, "no_auto_value_on_zero")
+		case name == "time_zone":
+			if l.zone = to; isDefault || strings.HasPrefix(to, "@") { // a dump restores it from a variable
+				l.zone = ""
+			}
+		}
+	}
+	return nil
 }

@@ -11,10 +11,10 @@ package innodb
 
 import (
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/wire"
-	"github.com/locksim/locksim/internal/fault"
 )
 
 type server struct {
@@ -22,39 +22,48 @@ type server struct {
 	tables   []contents
 	sessions []*session     // in order of their ids
 	queue    []wire.Session // those that wait for a lock, the earliest first
-	dialect  dialect
-	key      string // computed on first use
+	dialect  Product        // whose ways it takes: see actsAsMySQL
+	key      string         // computed on first use
 }
 
-// Options are those of the driver that bear on what the server does.
-type Options struct {
-	FoundRows   bool     // an UPDATE counts the rows that it matched
-	Interpolate bool     // arguments are written into the statement, and so are typed as literals
-	TimesAsText bool     // the driver does not parse them
-	Settings    []string // "name = value", which every connection sets
+// Schema makes the first states of the servers that run one script. It keeps what it has loaded, so that
+// the searches of a check share the rows. It is safe for concurrent use.
+type Schema struct {
+	Script  string
+	Product Product
+
+	mu     sync.Mutex
+	loaded []*loader // the first and, if the script reads the clock, the latest
 }
 
-// version is that of the MySQL with which the simulator is compared.
-const version = "8.4.2"
+func (sc *Schema) load(now time.Time) (*server, error) {
+	sc.mu.Lock()
+	defer sc.mu.Unlock()
+	for _, l := range sc.loaded {
+		if !l.readsClock || l.now.Equal(now) {
+			return l.server, nil
+		}
+	}
+	empty := &server{dialect: sc.Product, schema: &schema{product: sc.Product, database: new(database), collations: map[string]string{}}}
+	l := &loader{step: empty.newStep(nil), now: now, inserted: map[*table]*inserted{}, routines: map[string][]string{}, events: map[string][]string{}}
+	if err := l.load(sc.Script); err != nil {
+		return nil, err
+	}
+	sc.loaded = append(sc.loaded[:min(1, len(sc.loaded))], l)
+	return l.server, nil
+}
 
-// Start returns a server that has run the script, whose statements are separated by semicolons.
-func Start(script string, options Options, now time.Time) (wire.Server, error) {
-	s := &server{schema: &schema{database: new(database), statements: map[string]*statement{}, day: now.UTC().Format(time.DateOnly)}}
-	s, err := s.load(script, now)
+// Start returns a server that has run the script. It also checks settings that clients are going to ask for.
+func (sc *Schema) Start(settings []string, now time.Time) (wire.Server, error) {
+	loaded, err := sc.load(now)
 	if err != nil {
 		return nil, fmt.Errorf("schema: %w", err)
 	}
-	var first session
-	for _, setting := range options.Settings {
-		st, err := s.schema.prepare("SET SESSION " + setting)
-		if err == nil {
-			err = st.control(s.newStep(nil), &first)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("options: %w", err)
-		}
+	s := &server{schema: new(*loaded.schema), tables: loaded.tables, dialect: sc.Product}
+	s.schema.database, s.schema.statements, s.schema.day = new(*s.schema.database), map[string]*statement{}, now.UTC().Format(time.DateOnly)
+	if _, err := s.clientSettings(settings); err != nil {
+		return nil, fmt.Errorf("options: %w", err)
 	}
-	s.schema.options, s.schema.settings = options, first.settings
 	return s, nil
 }
 
@@ -80,23 +89,10 @@ func (s *server) Sessions() []wire.SessionState {
 
 func (s *server) Actions() []wire.Action { return nil }
 
-// ActionsFor offers to interrupt a statement, as KILL QUERY does.
-func (s *server) ActionsFor(r wire.Request) []wire.Action {
-	return []wire.Action{{Kind: wire.AsFault, Fault: fault.FailedCall, Do: func(now time.Time, _ time.Duration) (wire.Outcome, error) {
-		return s.take(input{wire.Input{Op: wire.Run, Request: r, Now: now}, true})
-	}}}
-}
-
 func (s *server) Entries() []wire.Entry {
 	var entries []wire.Entry
 	for i, t := range s.schema.tables {
-		for _, r := range s.tables[i].rows {
-			var identity []value
-			for _, c := range t.indexes[0].columns {
-				identity = append(identity, r.values[c])
-			}
-			entries = append(entries, wire.Entry{ID: t.name + " " + s.schema.showRow(identity), Name: t.name, Value: s.schema.showRow(r.values[:len(t.columns)])})
-		}
+		entries = s.schema.appendEntries(entries, t, s.tables[i].rows)
 	}
 	for _, session := range s.sessions {
 		for _, l := range session.named {

@@ -26,6 +26,27 @@ type settings struct {
 	lockTimeout time.Duration
 }
 
+// client is what a connection asked for when it was set up, which comes with each of its statements.
+type client struct {
+	settings
+	foundRows bool
+}
+
+// clientSettings reads a list of "name = value".
+func (s *server) clientSettings(list []string) (settings, error) {
+	var fresh session
+	for _, setting := range list {
+		st, err := s.schema.prepare("SET SESSION " + setting)
+		if err == nil {
+			err = st.control(nil, &fresh)
+		}
+		if err != nil {
+			return settings{}, err
+		}
+	}
+	return fresh.settings, nil
+}
+
 func (s *session) holdsNothing() bool {
 	return s.settings == settings{} && s.next == characteristics{} && s.connectionID == 0 && len(s.named) == 0 &&
 		s.tx == nil && s.progress == nil

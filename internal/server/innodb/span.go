@@ -1,6 +1,7 @@
 package innodb
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -58,6 +59,16 @@ type bound func(*scope) []span
 
 // bound finds what a range optimizer would. Finding less would lock more than InnoDB does.
 func (c *compiler) bound(node sqlparser.Expr, column int, negated bool) bound {
+	switch n := node.(type) {
+	case *sqlparser.ParenExpr:
+		return c.bound(n.Expr, column, negated)
+	case *sqlparser.NotExpr:
+		return c.bound(n.Expr, column, !negated)
+	case *sqlparser.AndExpr:
+		return combine(c.bound(n.Left, column, negated), c.bound(n.Right, column, negated), negated)
+	case *sqlparser.OrExpr:
+		return combine(c.bound(n.Left, column, negated), c.bound(n.Right, column, negated), !negated)
+	}
 	if e, ok := c.fixed(node); ok {
 		if negated {
 			e = not(e)
@@ -70,14 +81,6 @@ func (c *compiler) bound(node sqlparser.Expr, column int, negated bool) bound {
 		}
 	}
 	switch n := node.(type) {
-	case *sqlparser.ParenExpr:
-		return c.bound(n.Expr, column, negated)
-	case *sqlparser.NotExpr:
-		return c.bound(n.Expr, column, !negated)
-	case *sqlparser.AndExpr:
-		return combine(c.bound(n.Left, column, negated), c.bound(n.Right, column, negated), negated)
-	case *sqlparser.OrExpr:
-		return combine(c.bound(n.Left, column, negated), c.bound(n.Right, column, negated), !negated)
 	case *sqlparser.RangeCond:
 		return c.bound(expandBetween(n), column, negated)
 	case *sqlparser.IsExpr:
@@ -210,5 +213,8 @@ func (c *compiler) fixed(node sqlparser.Expr) (expr, bool) {
 	trial := *c
 	trial.columns = 0
 	e := trial.compile(node)
+	if errors.Is(trial.err, errLarge) {
+		c.fail(errLarge)
+	}
 	return e, trial.columns == 0 && trial.err == nil
 }

@@ -31,6 +31,8 @@ var statefuls = map[string]stateful{
 	"schema":            {0, false, currentDatabase},
 }
 
+func changesLocks(call *sqlparser.FuncExpr) bool { return statefuls[call.Name.Lowered()].changes }
+
 func currentDatabase(x *execution, _ statefulCall) (value, error) {
 	return textValue(x.schema.database.name()), nil
 }
@@ -50,32 +52,43 @@ func (c *compiler) statefulFunction(n *sqlparser.FuncExpr, f stateful, args []sq
 	case f.changes && (c.table != nil || !c.inSelectList):
 		return c.refuse("%s anywhere but in the list of a SELECT or DO that reads no table", name)
 	}
-	if !slices.Contains(c.sites, n) {
+	isNew := !slices.Contains(c.sites, n)
+	if isNew {
 		c.sites = plus(c.sites, n)
 	}
-	site, once := slices.Index(c.sites, n), c.table == nil
+	// Both servers take a call in WHERE for a constant, unless it reads a column. They evaluate it before
+	// they wait for a row, and keep that answer however long the wait is.
+	isConstant := c.inWhere && !slices.ContainsFunc(args, func(arg sqlparser.Expr) bool {
+		_, fixed := c.fixed(arg)
+		return !fixed
+	})
+	site, once := slices.Index(c.sites, n), c.table == nil || isConstant
 	operands := c.compileAll(args)
-	return func(s *scope) value {
+	call := func(s *scope) value {
 		x := s.host
 		if i := slices.IndexFunc(x.answers, func(a answer) bool { return a.site == site }); i >= 0 {
 			return x.answers[i].value
 		}
-		call := statefulCall{site: site}
+		with := statefulCall{site: site}
 		if f.arity > 0 {
 			var err error
-			call.name, err = lockName(operands[0](s))
+			with.name, err = x.schema.product.lockName(operands[0](s))
 			s.check(value{}, err)
 		}
 		if f.arity > 1 {
-			call.timeout = operands[1](s)
+			with.timeout = operands[1](s)
 		}
-		if s.err != nil {
+		if s.err != nil || f.arity > 0 && with.name == "" {
 			return value{}
 		}
-		v := s.check(f.call(x, call))
+		v := s.check(f.call(x, with))
 		if once && s.err == nil {
 			x.answers = plus(x.answers, answer{site, v})
 		}
 		return v
 	}
+	if isNew && isConstant {
+		c.once = plus(c.once, call)
+	}
+	return call
 }

@@ -1,12 +1,13 @@
 package innodb
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/locksim/locksim/internal/server/sqlscript"
 )
 
 type verb uint8
@@ -38,6 +39,8 @@ type statement struct {
 	where         expr
 	bounds        []bound // for each column, the values that where can accept
 	equated       uint64  // one bit for each column that where sets equal to one value
+	filtered      uint64  // one bit for each column that where reads
+	once          []expr  // the parts of where that are evaluated before any row is read, and not again
 	order         []ordering
 	limit, offset expr
 	lock          mode // of a locking read or a write
@@ -57,6 +60,8 @@ type statement struct {
 	replace     bool
 
 	control func(*step, *session) error
+	defines bool // it is a CREATE TABLE
+	commits bool
 }
 
 type ordering struct {
@@ -76,26 +81,48 @@ func (s *schema) prepare(sql string) (*statement, error) {
 	}
 	// The parser knows NOWAIT and SKIP LOCKED only after FOR UPDATE, and FOR SHARE not at all.
 	source := shareClause.ReplaceAllString(sql, " FOR UPDATE$2")
-	discards := doVerb.MatchString(sql) // nor does it know DO
-	node, err := parse(doVerb.ReplaceAllString(source, "SELECT "))
-	if err != nil && len(split(sql)) > 1 {
-		return nil, fmt.Errorf("%w (%w)", unsupported("more than one statement in a call"), err)
+	node, err := parse(doVerb.ReplaceAllString(source, "SELECT ")) // nor does it know DO
+	if err != nil {
+		if statements, _ := sqlscript.Split(sql, sqlscript.MySQL); len(statements) > 1 {
+			return nil, fmt.Errorf("%w (%w)", unsupported("more than one statement in a call"), err)
+		}
+		return nil, err
 	}
+	st, err := s.compile(node, sql, false)
 	if err != nil {
 		return nil, err
 	}
-	b := builder{schema: s, statement: &statement{discards: discards}}
-	b.build(node, sql)
-	if b.c.err != nil {
-		return nil, b.c.err
+	st.discards = doVerb.MatchString(sql)
+	if source != sql && st.lock == exclusive && st.verb == selecting {
+		st.lock = shared
+		if s.product == MariaDB && strings.EqualFold(shareClause.FindString(sql)[:len("for")], "for") {
+			return nil, lacking("FOR SHARE")
+		}
 	}
-	if source != sql && b.lock == exclusive && b.verb == selecting {
-		b.lock = shared
+	s.statements[sql] = st
+	return st, nil
+}
+
+func (s *schema) compile(node sqlparser.Statement, sql string, inScript bool) (*statement, error) {
+	b := builder{schema: s, statement: new(statement), c: newCompiler(s.product)}
+	b.c.inScript = inScript
+	if b.build(node, sql); b.c.err != nil {
+		return nil, b.c.err
 	}
 	b.table, b.placeholders, b.reads = b.c.table, b.c.placeholders, b.c.columns
 	b.usesClock = b.c.usesClock || b.table != nil && b.table.usesClock && (b.verb == inserting || b.verb == updating)
-	s.statements[sql] = b.statement
-	return b.statement, nil
+	if b.table == nil {
+		return b.statement, nil
+	}
+	return b.statement, s.checkOmissions(b.statement, inScript)
+}
+
+func lacking(form string) error { return fmt.Errorf("%s is a syntax error on MariaDB", form) }
+
+func (b *builder) forbidOnMariaDB(c clause) {
+	if c.present && b.c.product == MariaDB {
+		b.c.fail(lacking(c.name))
+	}
 }
 
 var shareClause = regexp.MustCompile(`(?i)\b(for\s+share|lock\s+in\s+share\s+mode)(\s+nowait|\s+skip\s+locked)?[\s;]*$`)
@@ -104,15 +131,6 @@ var doVerb = regexp.MustCompile(`(?i)^\s*do\b`)
 
 // ping is the driver's, and does nothing.
 var ping = &statement{verb: controlling, control: func(*step, *session) error { return nil }}
-
-func parse(sql string) (sqlparser.Statement, error) {
-	node, err := sqlparser.Parse(sql)
-	if err == nil || errors.Is(err, sqlparser.ErrEmpty) {
-		return node, err
-	}
-	message := strings.TrimSpace(err.Error())
-	return nil, errors.New(oneLine(strings.TrimPrefix(message, "Code: INVALID_ARGUMENT")))
-}
 
 // builder makes a statement. Failures collect in its compiler.
 type builder struct {
@@ -194,7 +212,19 @@ func (b *builder) filter(where *sqlparser.Where, order sqlparser.OrderBy, limit 
 	if where != nil {
 		condition = where.Expr
 	}
+	before := b.c.columns
+	b.c.columns, b.c.inWhere = 0, true
 	b.where = b.c.compile(condition)
+	b.filtered, b.once = b.c.columns, b.c.once
+	if b.c.table != nil && b.c.err == nil {
+		for i := range b.c.table.columns {
+			b.bounds = append(b.bounds, b.c.bound(condition, i, false))
+			if b.c.equates(condition, i) {
+				b.equated |= 1 << i
+			}
+		}
+	}
+	b.c.columns, b.c.inWhere = b.c.columns|before, false
 	for _, o := range order {
 		b.order = append(b.order, b.ordering(o.Expr, o.Direction == sqlparser.DescScr))
 	}
@@ -203,14 +233,6 @@ func (b *builder) filter(where *sqlparser.Where, order sqlparser.OrderBy, limit 
 		if limit.Offset != nil {
 			b.forbid(clause{"OFFSET outside SELECT", b.verb != selecting})
 			b.offset = b.rowless(limit.Offset, "OFFSET")
-		}
-	}
-	if b.c.table != nil && b.c.err == nil {
-		for i := range b.c.table.columns {
-			b.bounds = append(b.bounds, b.c.bound(condition, i, false))
-			if b.c.equates(condition, i) {
-				b.equated |= 1 << i
-			}
 		}
 	}
 }
@@ -237,8 +259,10 @@ func (b *builder) ordering(node sqlparser.Expr, descending bool) ordering {
 func (b *builder) assign(list sqlparser.AssignmentExprs) []assignment {
 	var assignments []assignment
 	for _, n := range list {
-		a := assignment{column: b.c.column(n.Name)}
-		if !isDefault(n.Expr) {
+		a := assignment{column: b.c.written(n.Name)}
+		if b.c.table.columns[a.column].unusable != nil {
+			a.to = constant(value{})
+		} else if !isDefault(n.Expr) {
 			a.to = b.c.compile(n.Expr)
 		}
 		assignments = append(assignments, a)

@@ -63,19 +63,16 @@ func (w *step) receive(in input) error {
 		return errors.New("an SQL session takes one statement at a time")
 	}
 	command := in.Request.Commands[0]
-	p, err := w.accept(s, command)
-	if err != nil {
-		return w.refusal(command, err)
+	if err := w.accept(s, command); err != nil {
+		return w.unsimulated(command, err)
 	}
-	if in.interrupted {
-		// As under KILL QUERY. Only a transaction can go on without the statement, and be committed.
-		if s.tx != nil && p.verb != controlling {
-			w.reply(s, errInterrupted.encode())
-		}
+	p := s.progress
+	if in.refuse != nil {
+		in.refuse(w, s, p.statement)
+		s.progress = nil
 		return nil
 	}
 	p.now = in.Now.UnixMicro()
-	s.progress = p
 	if p.verb == controlling {
 		return w.conclude(s, Result{}, p.control(w, s))
 	}
@@ -88,47 +85,54 @@ func (w *step) receive(in input) error {
 	return w.proceed(s)
 }
 
-// accept compiles a command, and begins the transaction that it carries.
-func (w *step) accept(s *session, command wire.Command) (*progress, error) {
+// accept makes a command the session's statement, and begins the transaction that it carries.
+func (w *step) accept(s *session, command wire.Command) error {
 	c, err := decode(command)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if c.ping {
-		return &progress{statement: ping, command: command}, nil
+		s.progress = &progress{statement: ping, command: command}
+		return nil
+	}
+	if c.either {
+		w.becomeEither()
 	}
 	sql := command[0]
-	if w.schema.options.Interpolate && len(c.args) > 0 {
+	// MariaDB gives a placeholder the type of its argument, as if that were written in its place.
+	if w.schema.product == MariaDB && len(c.args) > 0 {
 		if text, ok := interpolate(sql, c.args); ok {
 			sql, c.args = text, nil
 		}
 	}
 	st, err := w.schema.prepare(sql)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if len(c.args) != st.placeholders {
-		return nil, fmt.Errorf("%d arguments were given for %d placeholders", len(c.args), st.placeholders)
+		return fmt.Errorf("%d arguments were given for %d placeholders", len(c.args), st.placeholders)
 	}
-	if c.begin != "" {
-		if s.tx != nil {
-			return nil, unsupported("BeginTx on a connection that is already in a transaction")
-		}
-		options, isReadOnly := strings.CutSuffix(strings.ToLower(c.begin), " read only")
-		name := strings.TrimSpace(strings.TrimPrefix(options, "begin"))
-		if name != "" && levels[name] == 0 {
-			return nil, unsupported("the isolation level %s", strings.ToUpper(name))
-		}
-		if s.next.level = cmp.Or(levels[name], s.next.level); isReadOnly {
-			s.next.access = readOnly
-		}
-		w.begin(s, true)
+	settings, err := w.clientSettings(c.settings)
+	if err != nil {
+		return err
 	}
-	return &progress{statement: st, command: command, scope: scope{args: c.args, lastID: c.lastID}}, nil
+	s.progress = &progress{statement: st, command: command, client: client{settings, c.foundRows}, scope: scope{args: c.args, lastID: c.lastID}}
+	if c.begin == "" {
+		return nil
+	}
+	if s.tx != nil {
+		return unsupported("BeginTx on a connection that is already in a transaction")
+	}
+	options, isReadOnly := strings.CutSuffix(strings.ToLower(c.begin), " read only")
+	if s.next.level = cmp.Or(levels[strings.TrimPrefix(options, "begin ")], s.next.level); isReadOnly {
+		s.next.access = readOnly
+	}
+	w.begin(s, true)
+	return nil
 }
 
-func (w *step) refusal(command wire.Command, err error) error {
-	return fmt.Errorf("%w: %s", err, w.schema.describe(command))
+func (w *step) unsimulated(command wire.Command, err error) error {
+	return fmt.Errorf("%w: %s", err, excerpt(w.schema.describe(command)))
 }
 
 func (w *step) execution(s *session) *execution {
@@ -151,7 +155,7 @@ func (w *step) conclude(s *session, result Result, err error) error {
 	w.sawClock = w.sawClock || !p.resumed && (p.readClock || waits && p.usesClock)
 	if waits {
 		p.resumed, p.host, p.err = true, nil, nil
-		p.existed = p.request.held != never && slices.Contains(w.records(p.request.index), p.request.key)
+		p.existed = p.request.held != never && w.hasRecord(p.request.record)
 		w.enqueue(s)
 		return nil
 	}
@@ -160,19 +164,26 @@ func (w *step) conclude(s *session, result Result, err error) error {
 		return nil
 	}
 	if err != nil {
-		return w.refusal(p.command, err)
+		return w.unsimulated(p.command, err)
 	}
 	if s.tx != nil && !s.tx.explicit {
 		w.commit(s)
 	}
-	result.counts = p.verb != controlling && p.verb != selecting
+	result.counts, result.matched = p.verb != controlling && p.verb != selecting, p.client.foundRows
 	w.reply(s, result.encode())
 	return nil
 }
 
 // fail undoes the statement but keeps its locks. A deadlock undoes the whole transaction.
 func (w *step) fail(s *session, failure *Error) {
-	switch p := s.progress; {
+	p := s.progress
+	// A SELECT sends the names of its columns before it reads a row, except for what it looks up while it
+	// plans. After that a driver's Query has succeeded, and only Rows.Err tells of the failure.
+	var columns []string
+	if p.returnsRows() && failure != errReadOnly && failure != errTableChanged && !p.looksUp() {
+		columns = p.names
+	}
+	switch {
 	case p.verb == controlling:
 	case failure == errDeadlock || !s.tx.explicit:
 		s.tx = nil
@@ -180,7 +191,7 @@ func (w *step) fail(s *session, failure *Error) {
 		s.tx.changes = p.priorChanges
 		w.unplace(s.tx, p.priorPlaced)
 	}
-	w.reply(s, failure.encode())
+	w.reply(s, failure.encode(columns))
 }
 
 func (w *step) reply(s *session, v wire.Value) {
@@ -199,16 +210,12 @@ func (w *step) tidy() error {
 		return nil
 	}
 	for n, t := range w.schema.tables {
-		old, hidden := w.tables[n].rows, len(t.columns)
-		if !t.keyless || len(old) == 0 || old[len(old)-1].values[hidden].n == int64(len(old)) {
+		if !t.keyless || len(w.tables[n].rows.changed) == 0 {
 			continue
 		}
-		renumbered := make(rows, len(old))
-		for i, r := range old {
-			var err error
-			if renumbered[i], err = t.newRow(plus(r.values[:hidden], intValue(int64(i+1)))); err != nil {
-				return err
-			}
+		renumbered, err := w.tables[n].rows.renumbered(t)
+		if err != nil {
+			return err
 		}
 		w.tables = slices.Clone(w.tables)
 		w.tables[n].rows = renumbered

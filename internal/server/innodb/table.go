@@ -20,9 +20,11 @@ type table struct {
 	keyless   bool     // rows are clustered by a hidden number, which follows their columns
 	usesClock bool     // in a DEFAULT or ON UPDATE
 
-	definition definition
-	isListing  bool // it belongs to information_schema, and has no number
-	listed     rows // if so, its rows
+	definition  definition
+	omittedKeys []omission
+	unusable    error  // why no statement may use it, or nil
+	isListing   bool   // it belongs to information_schema, and has no number
+	listed      []*row // if so, its rows
 }
 
 type index struct {
@@ -87,41 +89,16 @@ func (ix *index) uniqueKey(r *row) string {
 	}
 }
 
-// rows is sorted by clustered key. It is shared between states, so changes make a copy.
-type rows []*row
-
-func (rs rows) search(key string) (int, bool) {
-	return slices.BinarySearchFunc(rs, key, func(r *row, key string) int { return strings.Compare(r.keys[0], key) })
-}
-
-// with sets the row at a clustered key, or removes it if r is nil.
-func (rs rows) with(key string, r *row) rows {
-	i, found := rs.search(key)
-	rest := rs[i:]
-	if found {
-		rest = rest[1:]
-	}
-	if r == nil {
-		return slices.Concat(rs[:i], rest)
-	}
-	return slices.Concat(rs[:i], rows{r}, rest)
-}
-
-// find returns the row that has the given record, or nil.
-func (rs rows) find(ix *index, key string) *row {
-	for _, r := range rs {
-		if r.keys[ix.number] == key {
-			return r
-		}
-	}
-	return nil
+// sameAs reports whether two rows have equal values, or are both nil.
+func (r *row) sameAs(other *row) bool {
+	return r == other || r != nil && other != nil && r.image == other.image
 }
 
 // contents is what a table holds outside any transaction.
 type contents struct {
 	rows   rows
 	nextID int64 // for AUTO_INCREMENT
-	// ghosts has a bit for each index that has lost a record. InnoDB purges such records when it
+	// unpurged has a bit for each index that has lost a record. InnoDB purges such records when it
 	// likes, and until then they can be locked and they divide gaps.
-	ghosts uint64
+	unpurged uint64
 }

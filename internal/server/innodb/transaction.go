@@ -2,6 +2,7 @@ package innodb
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 )
@@ -66,7 +67,7 @@ type change struct {
 func plus[T any](s []T, item T) []T { return append(slices.Clip(s), item) }
 
 func (w *step) begin(s *session, explicit bool) {
-	chosen := s.next.or(s.defaults).or(w.schema.settings.defaults)
+	chosen := s.next.or(s.defaults).or(s.progress.client.defaults)
 	s.tx = &transaction{characteristics: chosen.or(characteristics{repeatableRead, readWrite}), explicit: explicit}
 	s.next = characteristics{}
 }
@@ -100,7 +101,7 @@ func (w *step) commit(s *session) {
 	}
 	noteIfGone := func(ix *index, key string) {
 		if c := &w.tables[ix.table.number]; c.rows.find(ix, key) == nil {
-			c.ghosts |= 1 << ix.number
+			c.unpurged |= 1 << ix.number
 		}
 	}
 	for _, r := range tx.placed {
@@ -118,7 +119,7 @@ func (w *step) commit(s *session) {
 // visible gives the rows that a read without locks sees.
 func (w *step) visible(tx *transaction, t *table) rows {
 	if t.isListing {
-		return t.listed
+		return rows{loaded: [][]*row{t.listed}}
 	}
 	base := w.tables[t.number].rows
 	switch tx.level {
@@ -155,26 +156,49 @@ func (w *step) halfWritten(s *session, t *table, base rows) rows {
 	return base
 }
 
-// records lists the keys in an index, in order: the committed ones, though a transaction may have
-// deleted them, and those that transactions have added.
-func (w *step) records(ix *index) []string {
-	committed := w.tables[ix.table.number].rows
-	keys := make([]string, len(committed))
-	for i, r := range committed {
-		keys[i] = r.keys[ix.number]
-	}
-	for _, s := range w.sessions {
-		if s.tx == nil {
-			continue
+// The records of an index are the committed ones, though a transaction may have deleted them, and those
+// that transactions have added.
+
+// nextRecord returns the least record that is not below key, or top if there is none.
+func (w *step) nextRecord(ix *index, key string) string {
+	least := w.tables[ix.table.number].rows.next(ix, key)
+	for placed := range w.placedIn(ix) {
+		if placed >= key {
+			least = min(least, placed)
 		}
-		for _, r := range s.tx.placed {
-			if r.index == ix {
-				keys = append(keys, r.key)
+	}
+	return least
+}
+
+// previousRecord returns the greatest record below key, or "" if there is none.
+func (w *step) previousRecord(ix *index, key string) string {
+	greatest := w.tables[ix.table.number].rows.previous(ix, key)
+	for placed := range w.placedIn(ix) {
+		if placed < key {
+			greatest = max(greatest, placed)
+		}
+	}
+	return greatest
+}
+
+func (w *step) hasRecord(r record) bool { return w.nextRecord(r.index, r.key) == r.key }
+
+func (w *step) placedIn(ix *index) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, s := range w.sessions {
+			if s.tx == nil {
+				continue
+			}
+			for _, r := range s.tx.placed {
+				if r.index == ix && !yield(r.key) {
+					return
+				}
 			}
 		}
 	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
 }
 
-func (w *step) haunted(ix *index) bool { return w.tables[ix.table.number].ghosts&(1<<ix.number) != 0 }
+// hasUnpurged reports whether the index may still hold records that were deleted.
+func (w *step) hasUnpurged(ix *index) bool {
+	return w.tables[ix.table.number].unpurged&(1<<ix.number) != 0
+}

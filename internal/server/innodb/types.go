@@ -1,6 +1,7 @@
 package innodb
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dolthub/vitess/go/vt/sqlparser"
@@ -123,10 +124,12 @@ func (c *compiler) functionType(name string, args []sqlparser.Expr) sqlType {
 	switch name {
 	case "if":
 		return c.commonType(args[1:]...)
-	case "ifnull", "coalesce", "greatest", "least", "min", "max", "sum", "abs", "mod":
+	case "greatest", "least":
+		return c.extremeType(args)
+	case "ifnull", "coalesce", "min", "max", "sum", "abs", "mod":
 		return c.commonType(args...)
 	case "nullif":
-		if t := c.typeOf(args[0]); t.kind != datetime {
+		if t := c.typeOf(args[0]); t.kind != datetime || c.product == MariaDB {
 			return t
 		}
 		return sqlType{kind: text}
@@ -140,6 +143,15 @@ func (c *compiler) functionType(name string, args []sqlparser.Expr) sqlType {
 		}
 	}
 	return sqlType{kind: integer}
+}
+
+// extremeType is that of GREATEST and LEAST. MariaDB reads a text as the times or numbers beside it.
+func (c *compiler) extremeType(args []sqlparser.Expr) sqlType {
+	others := slices.DeleteFunc(slices.Clone(args), func(arg sqlparser.Expr) bool { return c.typeOf(arg).kind == text })
+	if c.product == MariaDB && len(others) > 0 {
+		return c.commonType(others...)
+	}
+	return c.commonType(args...)
 }
 
 func caseResults(n *sqlparser.CaseExpr) []sqlparser.Expr {
@@ -195,13 +207,14 @@ func (t sqlType) of(e expr) expr {
 
 // comparand compiles one side of a comparison. Text and a number compare as floating point, except
 // that a placeholder beside a number, and a constant beside an integer column, are read exactly.
+// MariaDB reads any text beside a number exactly.
 func (c *compiler) comparand(node, other sqlparser.Expr) expr {
 	e, constant := c.compile(node), false
 	t := c.typeOf(node)
 	if _, isColumn := other.(*sqlparser.ColName); isColumn && t.kind == text {
 		_, constant = c.fixed(node)
 	}
-	if (t.open || constant) && c.typeOf(other).numeric() {
+	if (t.open || constant || t.kind == text && c.product == MariaDB) && c.typeOf(other).numeric() {
 		return strict1(e, value.asNumber)
 	}
 	return e
@@ -209,8 +222,9 @@ func (c *compiler) comparand(node, other sqlparser.Expr) expr {
 
 // term compiles an operand of arithmetic, where a placeholder is a number even if it was sent as text.
 func (c *compiler) term(node sqlparser.Expr) expr {
-	if c.typeOf(node).open {
-		return strict1(c.compile(node), value.asNumber)
+	e := c.compile(node)
+	if c.err == nil && c.typeOf(node).open {
+		return strict1(e, value.asNumber)
 	}
-	return c.compile(node)
+	return e
 }

@@ -3,7 +3,6 @@ package innodb
 import (
 	"cmp"
 	"encoding/binary"
-	"fmt"
 	"math/big"
 	"strconv"
 	"strings"
@@ -24,21 +23,23 @@ const (
 type collation uint8
 
 const (
-	ignoreCase collation = iota // utf8mb4_general_ci
-	exactCase                   // utf8mb4_bin: still ignores trailing spaces
+	ignoreCase   collation = iota // utf8mb4_general_ci
+	unicodeOrder                  // utf8mb4_0900_ai_ci, MySQL's default: ignores case, but not trailing spaces
+	exactCase                     // utf8mb4_bin: still ignores trailing spaces
 	rawBytes
 )
 
 // value is an SQL value. The zero value is NULL.
 type value struct {
-	kind      kind
-	scale     uint8 // digits after the point, of a decimal or a datetime
-	collation collation
-	unsigned  bool
-	hex       bool  // a literal such as 0x31, which as a number is not what its text says
-	n         int64 // an integer, or microseconds since 1970
-	s         string
-	r         *big.Rat
+	kind            kind
+	scale           uint8 // digits after the point, of a decimal or a datetime
+	collation       collation
+	unsigned        bool
+	hex             bool  // a literal such as 0x31, which as a number is not what its text says
+	cutsNanoseconds bool  // a text of MariaDB's, which does not round it when it reads it as a time
+	n               int64 // an integer, or microseconds since 1970
+	s               string
+	r               *big.Rat
 }
 
 func intValue(n int64) value   { return value{kind: integer, n: n} }
@@ -106,14 +107,28 @@ func (c collation) fold(s string) (string, error) {
 	if c == rawBytes {
 		return s, nil
 	}
-	s = strings.TrimRight(s, " ")
+	if c != unicodeOrder {
+		s = strings.TrimRight(s, " ")
+	}
 	if c == exactCase {
 		return s, nil
 	}
 	if strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII }) {
 		return "", unsupported("comparing the non-ASCII text %q without a binary collation", s)
 	}
-	return strings.ToUpper(s), nil
+	if s = strings.ToUpper(s); c == unicodeOrder {
+		return strings.Map(unicodeRank, s), nil
+	}
+	return s, nil
+}
+
+// unicodeRank moves a printable ASCII character to its place in Unicode's order.
+func unicodeRank(r rune) rune {
+	const order = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	if i := strings.IndexRune(order, r); i >= 0 {
+		return ' ' + rune(i)
+	}
+	return r
 }
 
 // An index key is a string that sorts as its values do. Each value starts with one of these tags,
@@ -138,9 +153,4 @@ func (v value) appendKey(b []byte) ([]byte, error) {
 	default:
 		return binary.BigEndian.AppendUint64(append(b, valueTag...), uint64(v.n)^1<<63), nil
 	}
-}
-
-// unsupported names something that would not be simulated faithfully.
-func unsupported(format string, args ...any) error {
-	return fmt.Errorf("%s is not simulated", fmt.Sprintf(format, args...))
 }

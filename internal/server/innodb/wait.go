@@ -20,7 +20,7 @@ type waiting struct {
 
 func (w *step) enqueue(s *session) {
 	if s.progress.wants.name == "" {
-		s.progress.patience = cmp.Or(s.lockTimeout, w.schema.settings.lockTimeout, defaultLockTimeout)
+		s.progress.patience = cmp.Or(s.lockTimeout, s.progress.client.lockTimeout, defaultLockTimeout)
 	}
 	w.queue = plus(w.queue, s.id)
 }
@@ -67,7 +67,7 @@ func (w *step) wake(s *session) bool {
 		return free
 	}
 	r := s.progress.request
-	if r.held != never && !r.insert && s.progress.existed && !slices.Contains(w.records(r.index), r.key) {
+	if r.held != never && !r.insert && s.progress.existed && !w.hasRecord(r.record) {
 		w.inherit(s, r)
 	} else if len(w.blockers(s)) == 0 {
 		s.tx.grant(r)
@@ -82,13 +82,13 @@ func (w *step) wake(s *session) bool {
 // inherit ends a wait for a record that has gone: the lock passes to the gap that it leaves.
 func (w *step) inherit(s *session, r request) {
 	gap := w.gapAround(r.record, r.mode)
-	if r.held == possibly || s.tx.level < repeatableRead && (w.haunted(r.index) || s.progress.verb != inserting) {
+	if r.held == possibly || s.tx.level < repeatableRead && (w.hasUnpurged(r.index) || s.progress.verb != inserting) {
 		gap = gap.doubtful()
 	}
 	if s.tx.level >= repeatableRead || r.mode == shared || s.progress.verb == inserting {
 		s.tx.addGap(gap)
 	}
-	if r.held = never; w.haunted(r.index) {
+	if r.held = never; w.hasUnpurged(r.index) {
 		r.held = possibly
 	}
 	s.tx.grant(r)

@@ -35,7 +35,7 @@ func (x *execution) beginUpdate(old *row) error {
 		}
 	}
 	if slices.EqualFunc(x.row, old.values, value.same) {
-		if x.schema.options.FoundRows {
+		if x.client.foundRows {
 			x.affected++
 		}
 		x.mayRewrite(old)
@@ -56,11 +56,11 @@ func (x *execution) beginUpdate(old *row) error {
 // mayRewrite is for a row that an UPDATE leaves as it was. MySQL writes it all the same if it has not
 // read the assigned columns, and the transaction then sees it although its snapshot is older.
 func (x *execution) mayRewrite(r *row) {
-	if x.verb != updating || x.table.number >= len(x.tx.snapshot) || x.tx.level != repeatableRead {
+	if x.verb != updating || x.schema.product == MariaDB || x.table.number >= len(x.tx.snapshot) || x.tx.level != repeatableRead {
 		return
 	}
 	at := record{x.table.indexes[0], r.keys[0]}
-	if seen := x.visible(x.tx, x.table).find(at.index, at.key); seen != nil && seen.image == r.image {
+	if r.sameAs(x.visible(x.tx, x.table).find(at.index, at.key)) {
 		return
 	}
 	if x.choose("does not write the unchanged row", "writes the unchanged row, which its transaction then sees") == 1 {
@@ -122,7 +122,7 @@ func (x *execution) finishWrite() error {
 		}
 	}
 	x.write = write{}
-	return nil
+	return x.checkTouched()
 }
 
 // raiseNextID acts outside the transaction: a value is never handed out twice.
@@ -136,15 +136,16 @@ func (x *execution) raiseNextID(next int64) {
 // place adds a row's record to an index.
 func (x *execution) place(ix *index, r *row) error {
 	at := record{ix, r.keys[ix.number]}
-	keys := x.records(ix)
-	if err := x.checkUnique(ix, keys, r); err != nil {
+	if err := x.checkUnique(ix, r); err != nil {
 		return err
 	}
-	if slices.Contains(keys, at.key) {
+	if slices.Contains(x.tx.placed, at) {
 		return nil // the transaction deleted this record itself, and takes it back
 	}
-	if err := x.acquire(request{recordLock: recordLock{at, exclusive, surely}, gap: x.gapAround(at, exclusive), insert: true}); err != nil {
-		return err
+	if !x.alone {
+		if err := x.acquire(request{recordLock: recordLock{at, exclusive, surely}, gap: x.gapAround(at, exclusive), insert: true}); err != nil {
+			return err
+		}
 	}
 	x.tx.placed = plus(x.tx.placed, at)
 	return nil
@@ -152,7 +153,7 @@ func (x *execution) place(ix *index, r *row) error {
 
 // checkUnique locks every record with r's unique key, and fails if one belongs to a row. In a
 // secondary index these are next-key locks at every isolation level.
-func (x *execution) checkUnique(ix *index, keys []string, r *row) error {
+func (x *execution) checkUnique(ix *index, r *row) error {
 	unique := ix.uniqueKey(r)
 	if unique == "" {
 		return nil
@@ -161,33 +162,33 @@ func (x *execution) checkUnique(ix *index, keys []string, r *row) error {
 	if x.verb == inserting && (x.replace || len(x.assignments) > 0) {
 		m = exclusive
 	}
-	lock := func(i int, held certainty) error {
+	lock := func(key string, held certainty) error {
 		req := request{keepGap: true}
-		if i < len(keys) {
-			req.recordLock = recordLock{record{ix, keys[i]}, m, held}
+		if key != top {
+			req.recordLock = recordLock{record{ix, key}, m, held}
 		}
 		if !ix.clustered() {
-			if req.gap = x.gapAt(ix, keys, i, prefixed(unique), m); held == possibly {
+			if req.gap = x.gapAt(ix, key, prefixed(unique), m); held == possibly {
 				req.gap = req.gap.doubtful()
 			}
 		}
 		return x.acquire(req)
 	}
-	first, _ := slices.BinarySearch(keys, unique)
-	i := first
-	for ; i < len(keys) && strings.HasPrefix(keys[i], unique); i++ {
-		if err := lock(i, surely); err != nil {
+	first := x.nextRecord(ix, unique)
+	key := first
+	for ; strings.HasPrefix(key, unique); key = x.nextRecord(ix, after(key)) {
+		if err := lock(key, surely); err != nil {
 			return err
 		}
-		if other := x.latest().find(ix, keys[i]); other != nil && (x.write.from == nil || other.keys[0] != x.write.from.keys[0]) {
+		if other := x.latest(ix, key); other != nil && (x.write.from == nil || other.keys[0] != x.write.from.keys[0]) {
 			x.write.clash = other
 			return duplicate(ix, r)
 		}
 	}
 	switch {
-	case !ix.clustered() && (i > first || x.haunted(ix)):
-		return lock(i, possibly)
-	case i == first && x.haunted(ix):
+	case !ix.clustered() && (key != first || x.hasUnpurged(ix)):
+		return lock(key, possibly)
+	case key == first && x.hasUnpurged(ix):
 		return x.acquire(request{recordLock: recordLock{record{ix, unique}, m, possibly}})
 	default:
 		return nil
@@ -199,7 +200,11 @@ func duplicate(ix *index, r *row) error {
 	for i, c := range ix.columns {
 		parts[i] = r.values[c].String()
 	}
-	return &Error{codeDuplicate, "23000", fmt.Sprintf("Duplicate entry '%s' for key '%s.%s'", strings.Join(parts, "-"), ix.table.name, ix.name)}
+	name := ix.name
+	if ix.table.definition.product != MariaDB {
+		name = ix.table.name + "." + name
+	}
+	return &Error{codeDuplicate, "23000", fmt.Sprintf("Duplicate entry '%s' for key '%s'", strings.Join(parts, "-"), name)}
 }
 
 // unplace takes back all but the first n records that the transaction placed. Its lock on one that
@@ -208,7 +213,7 @@ func (w *step) unplace(tx *transaction, n int) {
 	removed := tx.placed[n:]
 	tx.placed = tx.placed[:n]
 	for _, r := range removed {
-		if (tx.level >= repeatableRead || r.index.unique || r.index.clustered()) && !slices.Contains(w.records(r.index), r.key) {
+		if (tx.level >= repeatableRead || r.index.unique || r.index.clustered()) && !w.hasRecord(r) {
 			tx.addGap(w.gapAround(r, exclusive).doubtful())
 		}
 	}

@@ -46,6 +46,3 @@ func (g *Gate) Dial() error {
 	}
 	return g.p.Connecting(g.server)
 }
-
-// Fails is process.Process.Fails.
-func (g *Gate) Fails(call process.Prelude) bool { return g != nil && g.p.Fails(g.server, call) }

@@ -54,7 +54,7 @@ func Start(t testing.TB, product Product) *Server {
 	log := filepath.Join(dir, "log")
 	process := exec.Command(r.daemon, append(slices.Concat(options, r.serve),
 		"--skip-networking", "--socket="+s.socket, "--pid-file="+filepath.Join(dir, "pid"), "--log-error="+log,
-		"--default-time-zone=+00:00", "--character-set-server=utf8mb4", "--collation-server=utf8mb4_general_ci",
+		"--default-time-zone=+00:00", "--character-set-server=utf8mb4",
 	)...)
 	dieWithParent(process)
 	if err := process.Start(); err != nil {
@@ -76,7 +76,7 @@ func Start(t testing.TB, product Product) *Server {
 func (s *Server) await(running context.Context, t testing.TB) error {
 	ctx, cancel := context.WithTimeout(running, startLimit)
 	defer cancel()
-	db := s.open(t, "", "")
+	db := s.open(t, "root", "", "")
 	defer db.Close()
 	for db.PingContext(ctx) != nil {
 		select {
@@ -88,13 +88,13 @@ func (s *Server) await(running context.Context, t testing.TB) error {
 	return nil
 }
 
-func (s *Server) open(t testing.TB, database, options string) *sql.DB {
+func (s *Server) open(t testing.TB, user, database, options string) *sql.DB {
 	t.Helper()
 	config, err := mysql.ParseDSN("/?parseTime=true&" + options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	config.User, config.Net, config.Addr, config.DBName = "root", "unix", s.socket, database
+	config.User, config.Net, config.Addr, config.DBName = user, "unix", s.socket, database
 	config.Logger = new(mysql.NopLogger) // tests break connections on purpose
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
@@ -103,18 +103,46 @@ func (s *Server) open(t testing.TB, database, options string) *sql.DB {
 	return sql.OpenDB(connector)
 }
 
+// MakeReadOnly turns read_only on until the test ends. That does not bind root, so it holds only for the
+// handles of Unprivileged.
+func (s *Server) MakeReadOnly(t testing.TB) {
+	t.Helper()
+	s.administer(t, "SET GLOBAL read_only = 1")
+	t.Cleanup(func() { s.administer(t, "SET GLOBAL read_only = 0") })
+}
+
+// Unprivileged is Database for a user who may do nothing beyond that database.
+func (s *Server) Unprivileged(t testing.TB, schema string) *sql.DB {
+	t.Helper()
+	name := s.create(t, schema)
+	s.administer(t, fmt.Sprintf("CREATE USER %s@localhost; GRANT ALL ON %[1]s.* TO %[1]s@localhost", name))
+	db := s.open(t, name, name, "")
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+func (s *Server) administer(t testing.TB, statements string) {
+	t.Helper()
+	admin := s.open(t, "root", "", "multiStatements=true")
+	defer admin.Close()
+	if _, err := admin.Exec(statements); err != nil {
+		t.Fatalf("%.80s: %v", statements, err)
+	}
+}
+
+func (s *Server) create(t testing.TB, schema string) (name string) {
+	t.Helper()
+	s.databases++
+	name = fmt.Sprint("test", s.databases)
+	s.administer(t, fmt.Sprintf("CREATE DATABASE %s; USE %[1]s; %s", name, schema))
+	return name
+}
+
 // Database makes a new database from statements separated by semicolons. The handle has the
 // options of a DSN, and parseTime unless they turn it off. It is closed when the test ends.
 func (s *Server) Database(t testing.TB, schema, options string) *sql.DB {
 	t.Helper()
-	s.databases++
-	name := fmt.Sprint("test", s.databases)
-	admin := s.open(t, "", "multiStatements=true")
-	defer admin.Close()
-	if _, err := admin.ExecContext(t.Context(), fmt.Sprintf("CREATE DATABASE %s; USE %[1]s; %s", name, schema)); err != nil {
-		t.Fatalf("loading the schema: %v", err)
-	}
-	db := s.open(t, name, options)
+	db := s.open(t, "root", s.create(t, schema), options)
 	t.Cleanup(func() { _ = db.Close() })
 	return db
 }
