@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -27,6 +28,12 @@ type sample struct{ rounds, steps, work int }
 // reductions. Every step must come out as the search remembers it, and the referee must agree.
 func (e *Exploration) Audit(s Search) (err error) {
 	cached, want := e.world(s.Plan), sideSample
+	if cached.Config().Reductions.Twins {
+		if alike, err := cached.Twins.Test(); err != nil || !alike {
+			e.tellsServersApart = err == nil
+			return cmp.Or(err, process.ErrLearned)
+		}
+	}
 	var prefixes []search.Path
 	if s.Plan == e.main {
 		want = mainSample

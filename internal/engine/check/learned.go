@@ -15,11 +15,12 @@ type Learned struct {
 	// Expiries gives the expiries of the records that each place in the code has been seen to write.
 	Expiries map[string][]time.Duration
 
-	used        uint32 // a bit for each server that it has sent something to
-	readsClock  bool
-	asymmetric  bool // it matters which process has which random values, or the later clock
-	failedAudit bool // a reduction that rests on an assumption has given another result than a live run
-	races       replay.SelectRaces
+	used              uint32 // a bit for each server that it has sent something to
+	readsClock        bool
+	asymmetric        bool // it matters which process has which random values, or the later clock
+	tellsServersApart bool // it does not treat servers of one kind alike
+	failedAudit       bool // a reduction that rests on an assumption has given another result than a live run
+	races             replay.SelectRaces
 }
 
 // Uses reports whether the code has been seen to send anything to a server.

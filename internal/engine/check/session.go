@@ -116,7 +116,8 @@ func (s *Session) Reductions(p *Plan) world.Reductions {
 	twins := len(kinds) < len(p.World.Services)
 	return p.World.Workload.Reductions().Only(world.Reductions{
 		Symmetry: !s.Runtime.Named() && !s.asymmetric && !p.Asymmetric, Focus: true, Forget: !s.failedAudit,
-		Merge: !s.failedAudit && twins, Shift: !s.failedAudit && !s.readsClock, Polls: !p.EveryPoll, Unused: ^s.used,
+		Merge: !s.failedAudit && twins, Twins: !s.failedAudit && twins && !s.tellsServersApart,
+		Shift: !s.failedAudit && !s.readsClock, Polls: !p.EveryPoll, Unused: ^s.used,
 	})
 }
 

@@ -66,10 +66,10 @@ func (r *randomStream) isExtreme() bool { return r.extreme != nil && r.drawingTu
 // The global generator of math/rand can only be seeded. These places in its sequences, which Go keeps the
 // same in every release, were found by trying seeds. They are in the order of Extreme.kind.
 var extremePositions = [...]host.Position{
-	{Seed: 1098002, Skip: 814}, // Int31 is 0, and so is Intn(n) for every n
-	{Seed: 34989, Skip: 3829},  // Int31 is 2,145,000,000 - 1, so Intn(n) is n-1 for any n that divides that, and Float64 is 0.999
-	{Seed: 698467, Skip: 3001}, // Int63n(n) is 0 for any n that divides 3,000,000,000
-	{Seed: 251288, Skip: 5311}, // and here it is n-1
+	{Seed: 966055919, Skip: 3},  // Int31 is 0, and so is Intn(n) for every n
+	{Seed: 1542783933, Skip: 3}, // Int31 is 2,145,000,000 - 1, so Intn(n) is n-1 for any n that divides that, and Float64 is 0.999
+	{Seed: 1166487740, Skip: 3}, // Int63n(n) is 0 for any n that divides 3,000,000,000
+	{Seed: 691495888, Skip: 7},  // and here it is n-1
 }
 
 func (e Extreme) position() host.Position {

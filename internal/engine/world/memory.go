@@ -13,6 +13,7 @@ import (
 type Memory struct {
 	Messages *message.Table
 	Tree     *replay.Tree
+	Twins    *replay.Twins
 	Servers  *servers.Cache
 	runtime  *process.Runtime
 }
@@ -25,7 +26,8 @@ func NewMemory(rt *process.Runtime, cfg Config) *Memory {
 		tree.NextJob = scheduled.DueAfter
 	}
 	messages := new(message.Table)
-	return &Memory{messages, replay.New(rt, messages, tree), servers.New(messages, cfg.Epoch.Add(cfg.Variant.Clock)), rt}
+	histories := replay.New(rt, messages, tree)
+	return &Memory{messages, histories, replay.NewTwins(histories), servers.New(messages, cfg.Epoch.Add(cfg.Variant.Clock)), rt}
 }
 
 // Work measures the time spent on running code and servers, in a unit that is the same on every machine.
@@ -36,7 +38,9 @@ func (m *Memory) Work() int {
 
 // Held estimates how many bytes are remembered, values included. It counts, and does not ask the
 // garbage collector, so that a search reaches its memory limit at the same state in every run.
-func (m *Memory) Held() int { return m.Messages.Held() + m.Tree.Held() + m.Servers.Held() }
+func (m *Memory) Held() int {
+	return m.Messages.Held() + m.Tree.Held() + m.Twins.Held() + m.Servers.Held()
+}
 
 // Held adds what the world and its Prober remember to what is in its Memory.
 func (w *World) Held() int {

@@ -86,9 +86,12 @@ func (s *State) Set(other *State) *State {
 	return s
 }
 
-// AppendKey appends bytes that are equal for two states only if they differ in FaultsSpent alone. It is
+// AppendKey appends bytes that are equal for two states only if they differ in FaultsSpent alone, or as a reduction allows. It is
 // the hottest code of a search, so it writes numbers of fixed size and does without a key.Builder.
 func (w *World) AppendKey(b []byte, s *State) []byte {
+	if w.cfg.Reductions.Twins {
+		b, s = w.twins.appendKeys(b, s)
+	}
 	le := binary.LittleEndian
 	if !w.cfg.Reductions.Shift {
 		b = le.AppendUint64(b, uint64(s.now))

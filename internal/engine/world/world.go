@@ -49,6 +49,7 @@ type Reductions struct {
 	Focus    bool // a round that begins goes straight on to its first step
 	Forget   bool // a process that keeps nothing between rounds loses its history
 	Merge    bool // replies that arrive together from several servers are heard in one order
+	Twins    bool // states that differ only in which of several servers of one kind is which are one
 	Shift    bool // schedules that differ only in what the clocks read are one
 	Polls    bool // nothing strikes or begins in the middle of a run of polls that change nothing
 	// PollOrder, if not 0, is the one order of polls that keep falling at the same instant: 1 for the first
@@ -61,7 +62,7 @@ type Reductions struct {
 // Only keeps the reductions that are also in other, and takes its PollOrder and Unused.
 func (r Reductions) Only(other Reductions) Reductions {
 	return Reductions{r.Symmetry && other.Symmetry, r.Focus && other.Focus, r.Forget && other.Forget,
-		r.Merge && other.Merge, r.Shift && other.Shift, r.Polls && other.Polls, other.PollOrder, other.Unused}
+		r.Merge && other.Merge, r.Twins && other.Twins, r.Shift && other.Shift, r.Polls && other.Polls, other.PollOrder, other.Unused}
 }
 
 // World is not safe for concurrent use.
@@ -74,6 +75,7 @@ type World struct {
 	judge     judge
 	story     *narrator // nil unless a story is being told
 	polls     pollSkipper
+	twins     twinKeys
 	visitor   VisitorWitness
 	flags     Flags // raised by the step under way
 	scratch   []Choice
@@ -83,7 +85,7 @@ type World struct {
 func New(memory *Memory, cfg Config, witness Witness) *World {
 	cfg.Workers = max(1, cfg.Workers)
 	w := &World{Memory: *memory, cfg: cfg, spending: newSpending(cfg.Budget), judge: newJudge(witness)}
-	w.polls.w = w
+	w.polls.w, w.twins.w = w, w
 	w.scheduled, _ = cfg.Workload.(Scheduled)
 	if cfg.Narrate && witness != nil {
 		w.story = &narrator{w, witness}
@@ -109,6 +111,9 @@ func (w *World) Choices(s *State, list []Choice) (_ []Choice, err error) {
 	all := w.choices(s, list)
 	if len(all) == len(list) && !s.over { // a search would take that for an end, at which nothing is judged
 		return nil, errors.New("this is a bug in locksim: a schedule can neither go on nor end")
+	}
+	if w.cfg.Reductions.Twins {
+		all = w.twins.withoutRepeats(s, all, len(list))
 	}
 	return all, nil
 }

@@ -119,6 +119,9 @@ func (s *Session) assumptions(o *plan.Outcome) (list []string) {
 	if o.Exhaustive && o.Reductions.Merge {
 		list = append(list, "the code does not care in which order replies from several servers arrive within one instant, unless it acts between them")
 	}
+	if o.Exhaustive && o.Reductions.Twins {
+		list = append(list, "the code treats servers of one kind alike (every history was replayed with them in other places)")
+	}
 	if o.Exhaustive && o.Reductions.Shift {
 		list = append(list, "the code goes by how much time has passed, and not by what the clock reads (every replay had another clock)")
 	}

@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/key"
@@ -219,4 +220,14 @@ func (m *monitor) recordMayBeOrphan(r record) bool {
 func (m *monitor) endedUncrashed(job world.Job) bool {
 	j := &m.jobs[m.slot(job)]
 	return m.phaseOf(job) == resting && (!j.crashed || j.round > job.Round)
+}
+
+// Split implements world.TwinMonitor.
+func (m *monitor) Split() (rest world.Monitor, byServer []string) {
+	without := *m
+	without.records = nil
+	for _, r := range m.records {
+		byServer = append(byServer, fmt.Sprint(r))
+	}
+	return &without, byServer
 }

@@ -16,7 +16,7 @@ type workload struct {
 
 // Reductions has Focus, since the monitor is never laxer with a job that began later. A neighbour cannot trade places with the others.
 func (w workload) Reductions() world.Reductions {
-	return world.Reductions{Symmetry: !w.neighbour, Focus: true, Forget: true, Merge: true, Shift: true, Polls: true}
+	return world.Reductions{Symmetry: !w.neighbour, Focus: true, Forget: true, Merge: true, Twins: true, Shift: true, Polls: true}
 }
 
 func (w workload) Stage(m world.Moment) world.Stage {
