@@ -256,7 +256,7 @@ func (p *Process) sendSource(s Send) string {
 	switch {
 	case s.callers == nil:
 		return ""
-	case p.setup.Narrate && s.Server != Outside:
+	case p.setup.UsersLines && s.Server != Outside:
 		return p.bubble.SourceFor(s.callers, "process.(*Process).Guard")
 	}
 	return p.rt.host.Source(s.callers)

@@ -38,6 +38,8 @@ type Setup struct {
 	Variant   Variant
 	Salt      uint64 // a further seed for crypto/rand alone
 	Narrate   bool   // fill in the texts that are only for stories
+	// UsersLines, with Narrate, traces even what a library's own goroutine sends to a line of the user's code. It is slow.
+	UsersLines bool
 
 	// ExactDeadlines lets a timeout beat a reply of the same instant, as schedules of format 1 expect.
 	ExactDeadlines bool

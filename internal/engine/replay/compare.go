@@ -104,7 +104,7 @@ func (t *Tree) Recheck() error {
 // message poorer.
 func (t *Tree) retell(id ID) (sends []process.Send, waiting string) {
 	setup := t.cfg.Setup
-	setup.Narrate = true
+	setup.Narrate, setup.UsersLines = true, true
 	live := t.rt.Start(&setup, int(t.nodes[id].Process), 0)
 	defer live.Close()
 	outputs, _ := live.Do(t.inputs(t.path(id)))

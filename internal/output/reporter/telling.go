@@ -95,7 +95,7 @@ func (s *Session) tell(pass string, config func(*scenario.Plan) world.Config, st
 		return nil, err
 	}
 	cfg := config(prepared)
-	cfg.Narrate = true
+	cfg.Narrate, cfg.UsersLines = true, true
 	t := &telling{Session: s, pass: pass, plan: prepared, recorder: prepared.Recorder(cfg.Variant.Clock), cfg: cfg}
 	err = s.engine.InWorld(cfg, t, func(w *world.World) error {
 		t.w = w
