@@ -9,6 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/locksim/locksim/internal/cli/table"
+	"github.com/locksim/locksim/internal/output/verdict"
 )
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
@@ -38,10 +39,7 @@ func (l *progressLine) draw(p table.Progress) {
 		return
 	}
 	l.next = time.Now().Add(redrawEvery)
-	text := fmt.Sprintf("[%d/%d] %v: %d states", p.Position, p.Rows, p.Row, p.States)
-	if p.Schedules > 0 {
-		text = fmt.Sprintf("[%d/%d] %v: %d random schedules", p.Position, p.Rows, p.Row, p.Schedules)
-	}
+	text := fmt.Sprintf("[%d/%d] %v: %s", p.Position, p.Rows, p.Row, verdict.Progress(p.Progress))
 	// A line that wrapped could not be erased.
 	if columns, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && columns > 0 {
 		text = text[:min(len(text), columns-1)]

@@ -5,6 +5,7 @@ import (
 	"math/rand"
 	"time"
 
+	"github.com/locksim/locksim/buggy"
 	"github.com/locksim/locksim/examples/shapes"
 	"github.com/locksim/locksim/fixed"
 	"github.com/locksim/locksim/model"
@@ -13,6 +14,15 @@ import (
 
 func fixedLock(ctx context.Context, p *sim.Process, resource string, ttl time.Duration) (*model.Lease, error) {
 	lock, err := fixed.Acquire(ctx, p.Redis(), resource, ttl)
+	if err != nil {
+		return nil, err
+	}
+	return &model.Lease{Release: lock.Release, Token: lock.Token()}, nil
+}
+
+// counterLock draws its tokens from a counter, as Spin's model does, and reads no clock.
+func counterLock(ctx context.Context, p *sim.Process, resource string, ttl time.Duration) (*model.Lease, error) {
+	lock, err := buggy.AcquireCounter(ctx, p.Redis(), resource, ttl)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +57,7 @@ func blindPollingLock(ctx context.Context, p *sim.Process, resource string, ttl 
 
 func jitteringLock(ctx context.Context, p *sim.Process, resource string, ttl time.Duration) (*model.Lease, error) {
 	for try := 1; ; try++ {
-		lease, err := fixedLock(ctx, p, resource, ttl)
+		lease, err := counterLock(ctx, p, resource, ttl)
 		if err == nil || try == 10 {
 			return lease, err
 		}

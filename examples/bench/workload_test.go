@@ -34,25 +34,26 @@ func workloads() (all []workload) {
 	}
 	const wait, schedules = 5 * time.Second, 2000
 	for n := 3; n <= 5; n++ {
-		check(fmt.Sprint("crash-pause-", n), locksim.Lock{Acquire: fixedLock, Processes: n, Faults: &sim.Faults{Crashes: 1, Pauses: 1}})
+		check(fmt.Sprint("crash-pause-", n), locksim.Lock{Acquire: counterLock, Processes: n, Faults: &sim.Faults{Crashes: 1, Pauses: 1}})
 	}
-	check("one-attempt", locksim.Lock{Acquire: fixedLock})
+	check("one-attempt", locksim.Lock{Acquire: counterLock})
 	check("plain-lock-on-redis", unfenced(lockOnRedis()))
 	check("plain-lock-on-store", unfenced(lockOnStore()))
+	check("fixed-lock", locksim.Lock{Acquire: fixedLock})
 	check("polling", unfenced(locksim.Lock{Acquire: pollingLock(100 * time.Millisecond), Deadline: wait}))
 	check("polling-10x", unfenced(locksim.Lock{Acquire: pollingLock(10 * time.Millisecond), Deadline: wait}))
 	check("polling-until-it-wins", unfenced(locksim.Lock{Acquire: pollingLock(100 * time.Millisecond)}))
 	check("jitter", unfenced(locksim.Lock{Acquire: jitteringLock}))
 	check("watchdog", unfenced(locksim.Lock{Acquire: renewingLock}))
 	check("redsync-3", unfenced(locksim.Lock{Acquire: libraries.Redsync, Servers: 3}))
-	check("workers", locksim.Lock{Acquire: fixedLock, Processes: 1, Workers: 3})
-	check("four-faults", locksim.Lock{Acquire: fixedLock, Faults: &sim.Faults{Crashes: 1, Pauses: 1, LostReplies: 1, LateRequests: 1}})
-	check("two-rounds", locksim.Lock{Acquire: fixedLock, Processes: 2, Rounds: 2})
+	check("workers", locksim.Lock{Acquire: counterLock, Processes: 1, Workers: 3})
+	check("four-faults", locksim.Lock{Acquire: counterLock, Faults: &sim.Faults{Crashes: 1, Pauses: 1, LostReplies: 1, LateRequests: 1}})
+	check("two-rounds", locksim.Lock{Acquire: counterLock, Processes: 2, Rounds: 2})
 	check("election", subject("fixed/election-tick-row"))
 	check("program", subject("fixed/settlement"))
 	check("leader", subject("fixed/leader"))
-	check("random-tenth", locksim.Lock{Acquire: fixedLock, Search: locksim.Search{Random: schedules / 10, AllowNotFound: true}})
-	check("random", locksim.Lock{Acquire: fixedLock, Search: locksim.Search{Random: schedules, AllowNotFound: true}})
+	check("random-tenth", locksim.Lock{Acquire: counterLock, Search: locksim.Search{Random: schedules / 10, AllowNotFound: true}})
+	check("random", locksim.Lock{Acquire: counterLock, Search: locksim.Search{Random: schedules, AllowNotFound: true}})
 	return append(all,
 		workload{name: "failing", fails: true, test: func(t *testing.T) {
 			locksim.Check(t, unfenced(locksim.Lock{Acquire: blindPollingLock, Deadline: wait}))

@@ -11,7 +11,6 @@ import (
 	"github.com/locksim/locksim/internal/engine/check"
 	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/internal/engine/world"
-	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/model"
 )
 
@@ -56,12 +55,10 @@ type Plan struct {
 	Sightings  []Sighting // the nth is seen when SightingFlag(n) is raised
 	Bounds     Bounds
 	Warnings   []string
-	// Advice says what to do about a violation whose story has these faults.
-	Advice   func(model.Property, fault.Tally) string
-	Recorder func(clock time.Duration) Recorder // for a schedule with this Variant.Clock
-	Abridged []model.Property                   // whose stories run on through many uneventful instants
-	Hang     string                             // advice for a job that never returns
-	Lane     string                             // the name of what its questions go to: "ledger"
+	Recorder   func(clock time.Duration) Recorder // for a schedule with this Variant.Clock
+	Abridged   []model.Property                   // whose stories run on through many uneventful instants
+	Hang       string                             // advice for a job that never returns
+	Lane       string                             // the name of what its questions go to: "ledger"
 	// What the two ways to end a schedule lead to, for someone who is choosing.
 	Ending, EarlyEnding string
 
@@ -102,6 +99,7 @@ type Annotation struct {
 	Believes uint32   // a bit for each process that works on as holder or leader
 	Holds    uint32   // and for each whose claim to be that has not run out
 	Owners   []string // for each server, the process whose lock it holds, or ""
+	Expired  bool     // that lock's records are still there, but a rival could take it
 }
 
 // MaxProperties is the most that a scenario can have.

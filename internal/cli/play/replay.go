@@ -31,7 +31,7 @@ func Replay(t *testing.T, saved *schedule.Schedule) (string, error) {
 	case position == nil:
 		return "", err
 	case err == nil && saved.Property != "" && position.Violation != nil && position.Violation.Property == saved.Property:
-		return render.Story(position.Violation), nil
+		return render.Story(position.Violation) + render.Advice(position.Violation), nil
 	case err == nil && saved.Property != "":
 		return fmt.Sprintf("The file is about %s, which its steps do not violate.\n\n%s", saved.Property, wholeStory(position)), nil
 	}

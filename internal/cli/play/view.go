@@ -113,7 +113,7 @@ func (g *game) state(p report.ProcessState) string {
 		parts = append(parts, "not begun")
 	}
 	if p.Cut {
-		parts = append(parts, "cut off")
+		parts = append(parts, render.Cut(p.CutBy))
 	}
 	if g.kind() == glossary.Leader && p.Believes {
 		parts = append(parts, "leads")
@@ -137,10 +137,13 @@ func contents(server report.ServerState) (lines []string) {
 		lines = append(lines, line)
 	}
 	if server.Owner != "" {
-		lines = append(lines, "the lock is "+server.Owner+"'s")
+		lines = append(lines, render.Owner(server))
 	}
 	if len(lines) == 0 {
-		return []string{"empty"}
+		lines = []string{"empty"}
+	}
+	if server.Behind {
+		lines = append(lines, render.Replica(server))
 	}
 	return lines
 }

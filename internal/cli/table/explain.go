@@ -49,7 +49,7 @@ func Violations(rows []Row, properties []model.Property) (list []Violation) {
 
 // Text tells the story, and how to replay it: from the file, or if that is "" by saving one first.
 func (v Violation) Text(style Style, file string) string {
-	text := render.Story(v.Story) + "\nReplay: "
+	text := render.Story(v.Story) + render.Advice(v.Story) + "\nReplay: "
 	if file == "" {
 		file = "story.txt"
 		text += explainCommand(v.Row, v.Story.Property, style.Flags) + " --save " + file + "\n        "

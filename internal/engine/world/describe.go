@@ -9,6 +9,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/replay"
 	"github.com/locksim/locksim/internal/engine/wire"
+	"github.com/locksim/locksim/internal/fault"
 )
 
 // hasTwin reports whether another server is of the same kind, so that a request must say which it is for.
@@ -44,8 +45,9 @@ type View struct {
 // ProcessView is one process in a View.
 type ProcessView struct {
 	Running, Paused, Crashed bool
-	Cut                      bool     // a fault keeps it from a server
-	Requests                 []string // on their way; only when narrating
+	Cut                      bool       // a fault keeps it from a server
+	CutBy                    fault.Kind // which
+	Requests                 []string   // on their way; only when narrating
 }
 
 // View describes the state.
@@ -55,8 +57,10 @@ func (m Moment) View() View {
 		v.Entries = append(v.Entries, m.Entries(i))
 	}
 	for i, p := range m.s.procs {
-		pv := ProcessView{Running: p.running != 0, Paused: p.paused(), Crashed: p.crashed,
-			Cut: slices.ContainsFunc(m.s.blocks, func(b block) bool { return int(b.process) == i })}
+		pv := ProcessView{Running: p.running != 0, Paused: p.paused(), Crashed: p.crashed}
+		if at := slices.IndexFunc(m.s.blocks, func(b block) bool { return int(b.process) == i }); at >= 0 {
+			pv.Cut, pv.CutBy = true, m.s.blocks[at].kind
+		}
 		for _, it := range m.s.queue {
 			if int(it.process) == i && it.kind == request && it.late {
 				pv.Requests = append(pv.Requests, m.describe(it)+" (late)")

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/locksim/locksim/internal/output/glossary"
+	"github.com/locksim/locksim/internal/output/render"
 	"github.com/locksim/locksim/internal/output/report"
 )
 
@@ -36,7 +37,7 @@ func family(server string) string { return strings.TrimRight(server, "0123456789
 func (c cast) owns(process string, world report.Snapshot) bool {
 	n := 0
 	for _, server := range world.Servers {
-		if server.Owner == process {
+		if server.Owner == process && !server.Expired {
 			n++
 		}
 	}
@@ -69,7 +70,7 @@ func (c cast) status(p report.ProcessState, world report.Snapshot) string {
 		words[0] = "running"
 	}
 	if p.Cut {
-		words = append(words, "cut off")
+		words = append(words, render.Cut(p.CutBy))
 	}
 	switch {
 	case c.mistaken(p, world):

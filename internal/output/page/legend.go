@@ -3,7 +3,9 @@ package page
 import (
 	"slices"
 
+	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/output/glossary"
+	"github.com/locksim/locksim/internal/output/render"
 )
 
 // legendKey explains a symbol of lanes.tmpl.
@@ -13,8 +15,11 @@ var legend = []legendKey{
 	{"sample-" + string(leaseBar), "has the lock"},
 	{"sample-" + string(beliefBar), "believes it has the lock, but does not"},
 	{"sample-" + string(keyBar), "whose lock the server holds"},
+	{"sample-" + string(expiredBar), "its record stays, but the lease has run out"},
 	{"sample-paused", "paused"},
-	{"sample-cut", "cut off"},
+	{"sample-partition", render.Cut(fault.Partition)},
+	{"sample-outage", render.Cut(fault.Outage)},
+	{"sample-slow", render.Cut(fault.Slow)},
 	{string(tickShape), "tick"},
 	{string(alarmShape), "alarm"},
 	{string(effectShape), "effect"},
@@ -35,7 +40,7 @@ func (t timeline) Legend() []legendKey {
 		for _, p := range l.Pieces {
 			show("sample-"+string(p.Bar), true)
 			show("sample-paused", p.Paused)
-			show("sample-cut", p.Cut)
+			show("sample-"+p.Cut, true)
 		}
 	}
 	keys := slices.Clone(legend)

@@ -8,11 +8,12 @@ import (
 
 // look is how a lane is drawn between two steps. Its words are classes in lanes.css.
 type look struct {
-	Line        lineStyle
-	Bar         barStyle // "" for none
-	Holder      string   // whose bar it is
-	Hue         int
-	Paused, Cut bool
+	Line   lineStyle
+	Bar    barStyle // "" for none
+	Holder string   // whose bar it is
+	Hue    int
+	Paused bool
+	Cut    string // the word for the fault that keeps the process from a server, or ""
 }
 
 type lineStyle string
@@ -26,9 +27,10 @@ const (
 type barStyle string
 
 const (
-	leaseBar  barStyle = "lease"  // the process has the lock, or leads
-	beliefBar barStyle = "belief" // it believes that it has the lock, and does not
-	keyBar    barStyle = "key"    // on a server: whose the lock is
+	leaseBar   barStyle = "lease"   // the process has the lock, or leads
+	beliefBar  barStyle = "belief"  // it believes that it has the lock, and does not
+	keyBar     barStyle = "key"     // on a server: whose the lock is
+	expiredBar barStyle = "expired" // on a server: whose it was, while its record stays
 )
 
 // hues is the number of colours in lanes.css. A bar also bears its holder's name.
@@ -46,7 +48,11 @@ func (c cast) look(name string, world report.Snapshot) look {
 	}
 	for _, s := range world.Servers {
 		if s.Name == name && s.Owner != "" {
-			return look{Line: idleLine, Bar: keyBar, Holder: s.Owner, Hue: hue(s.Owner, world)}
+			l := look{Line: idleLine, Bar: keyBar, Holder: s.Owner, Hue: hue(s.Owner, world)}
+			if s.Expired {
+				l.Bar = expiredBar
+			}
+			return l
 		}
 	}
 	return look{Line: idleLine}
@@ -56,7 +62,10 @@ func (c cast) processLook(p report.ProcessState, world report.Snapshot) look {
 	if p.Crashed {
 		return look{Line: noLine}
 	}
-	l := look{Line: idleLine, Paused: p.Paused, Cut: p.Cut}
+	l := look{Line: idleLine, Paused: p.Paused}
+	if p.Cut {
+		l.Cut = p.CutBy.Word()
+	}
 	if p.Running {
 		l.Line = runningLine
 	}

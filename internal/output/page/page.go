@@ -31,10 +31,12 @@ type Row struct {
 var assets embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"text":  render.Printable,
-	"who":   render.Who,
-	"scope": render.Scope,
-	"file":  func() string { return ScheduleFile },
+	"text":    render.Printable,
+	"who":     render.Who,
+	"owner":   render.Owner,
+	"replica": render.Replica,
+	"scope":   render.Scope,
+	"file":    func() string { return ScheduleFile },
 }).ParseFS(assets, "assets/*.tmpl"))
 
 // asset has the line ends that a browser will see, on which a script's hash depends.

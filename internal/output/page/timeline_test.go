@@ -3,6 +3,7 @@ package page_test
 import (
 	"context"
 	"crypto/rand"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,7 +13,9 @@ import (
 	"github.com/locksim/locksim/internal/output/page"
 	"github.com/locksim/locksim/internal/output/report"
 	"github.com/locksim/locksim/internal/output/reporter"
+	"github.com/locksim/locksim/internal/output/schedule"
 	"github.com/locksim/locksim/internal/scenario"
+	"github.com/locksim/locksim/internal/testkit/textcheck"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
 )
@@ -54,7 +57,13 @@ func TestLanesShowWhatHappened(t *testing.T) {
 		{"buggy/lock", "crash", model.NoDeadlock,
 			[]string{`"#crash"`, `class="key hue0"`}, []string{`class="paused"`, `class="belief`}},
 		{"shipped/redisson-775", "partition", model.LeaseExclusion,
-			[]string{`class="cut"`, `class="lease`, `class="belief`}, []string{`class="paused"`}},
+			[]string{`class="partition"`, `class="lease`, `class="belief`}, []string{`class="paused"`}},
+		{"shipped/redisson-775", "outage", model.LeaseExclusion,
+			[]string{`class="outage"`, "refused by a server"}, []string{`class="partition"`}},
+		{"buggy/mysql-row", "pause", model.OwnerRelease,
+			[]string{`class="expired hue0"`, "A&#39;s lease has run out", `class="key hue1"`}, nil},
+		{"shipped/redisson-3994", "failover", model.NoOrphan,
+			[]string{"its replica is behind, and has lock:settlement = A1"}, nil},
 		{"buggy/election-first", "none", model.AtMostOnce,
 			[]string{`"#tick"`, `"#alarm"`, ">db<"}, []string{`class="lease`, `class="belief`, `class="key`, ">redis<", ">ledger<"}},
 	} {
@@ -102,4 +111,28 @@ func TestPollingIsFolded(t *testing.T) {
 			t.Errorf("the timeline does not say %q", kept)
 		}
 	}
+}
+
+// A slow call breaks no lock of the catalog, so its schedule is written by hand.
+func TestASlowCallIsDrawn(t *testing.T) {
+	subject, err := catalog.Find("buggy/lock")
+	if err != nil {
+		t.Fatal(err)
+	}
+	session, err := reporter.Open(t, subject.Scenario(catalog.Under("slow")), reporter.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+	walk := &schedule.Schedule{Steps: []schedule.Step{{Label: "A begins"}}}
+	position, err := session.Replay(walk)
+	if err != nil {
+		t.Fatal(err)
+	}
+	slow := slices.IndexFunc(position.Options, func(o reporter.Option) bool { return o.Fault })
+	walk.Steps = append(walk.Steps, schedule.Step{Label: position.Options[slow].Label})
+	if position, err = session.Replay(walk); err != nil {
+		t.Fatal(err)
+	}
+	textcheck.Has(t, drawn(t, position.Story), `class="slow"`, "waits for a slow call", `"#fault"`)
 }

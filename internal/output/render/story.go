@@ -23,13 +23,24 @@ const (
 	maxRepeats = 8
 )
 
-// Story writes the headline, the setting and the steps.
+// Story writes the headline, the setting, the steps, and why they end as they do.
 func Story(s *report.Story) string {
-	text := Printable(s.Headline) + "\n" + Printable(s.Setting) + "\n\n" + Steps(s.Steps)
+	text, label := Printable(s.Headline)+"\n"+Printable(s.Setting)+"\n\n"+Steps(s.Steps), "\nWhy: "
+	for _, sentence := range s.Why {
+		text, label = text+label+Printable(sentence)+"\n", "     "
+	}
 	if s.Assumes != "" {
 		text += "\n" + s.Assumes + "\n"
 	}
 	return text
+}
+
+// Advice follows a story, and is "" if that has none.
+func Advice(s *report.Story) string {
+	if s.Advice == "" {
+		return ""
+	}
+	return "\nWhat to do: " + Printable(s.Advice) + "\n"
 }
 
 // Steps writes a table of them.
@@ -54,6 +65,9 @@ func Steps(steps []report.Step) string {
 	var b strings.Builder
 	for _, row := range rows {
 		b.WriteString(inColumns(row, widths))
+	}
+	if at := slices.IndexFunc(told, func(s report.Step) bool { return s.Worker != 0 }); at >= 0 {
+		fmt.Fprintf(&b, "   (%s is a worker: one of several jobs that run at once in process %s)\n", Who(told[at]), told[at].Who)
 	}
 	if len(told) < len(steps) {
 		b.WriteString("   (of the ticks that went as they should, only the alarm is shown)\n")

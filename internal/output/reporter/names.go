@@ -145,10 +145,15 @@ func (n names) snapshot(s report.Snapshot) report.Snapshot {
 		}
 	}
 	for i, server := range s.Servers {
-		s.Servers[i].Entries = nil
-		for _, e := range server.Entries {
-			s.Servers[i].Entries = append(s.Servers[i].Entries, wire.Entry{ID: n.Replace(e.ID), Name: n.Replace(e.Name), Value: n.Replace(e.Value), TTL: e.TTL})
-		}
+		s.Servers[i].Entries, s.Servers[i].Replica = n.entries(server.Entries), n.entries(server.Replica)
 	}
 	return s
+}
+
+func (n names) entries(entries []wire.Entry) []wire.Entry {
+	entries = slices.Clone(entries)
+	for i, e := range entries {
+		entries[i] = wire.Entry{ID: n.Replace(e.ID), Name: n.Replace(e.Name), Value: n.Replace(e.Value), TTL: e.TTL}
+	}
+	return entries
 }

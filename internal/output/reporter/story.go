@@ -11,6 +11,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/search"
 	"github.com/locksim/locksim/internal/engine/world"
 	"github.com/locksim/locksim/internal/fault"
+	"github.com/locksim/locksim/internal/output/explain"
 	"github.com/locksim/locksim/internal/output/report"
 	"github.com/locksim/locksim/internal/output/schedule"
 	"github.com/locksim/locksim/internal/plan"
@@ -54,8 +55,10 @@ func (t *telling) story(flag world.Flags) *report.Story {
 	story.Assumes = cmp.Or(plan.Assumption(t.serverPass, t.engine.Scenario.Shape), plan.Assumption(t.pass, t.engine.Scenario.Shape))
 	story.Headline, story.Setting = t.headline(flag, finding, story), t.setting(story, steps)
 	if story.Property != "" {
-		story.Advice = cmp.Or(finding.Advice, t.plan.Advice(story.Property, t.tallies[steps-1]))
+		story.Why, story.Advice = explain.Story(story)
+		story.Advice = cmp.Or(finding.Advice, story.Advice)
 	}
+	numberConnections(story)
 	story.Schedule = (&schedule.Schedule{
 		Subject: t.options.Subject, Property: story.Property, Processes: t.cfg.Processes, Work: time.Duration(t.plan.Bounds.Work),
 		Faults: scenario.FormatFaults(t.engine.Scenario.Faults), Seed: t.cfg.Seed, Variant: t.cfg.Variant, Scripts: t.scripts, Pass: t.savedPass(), Steps: t.steps[:steps],

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/locksim/locksim/internal/engine/abort"
 	"github.com/locksim/locksim/internal/engine/host"
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/search"
+	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/internal/engine/world"
 	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/output/report"
@@ -39,6 +42,8 @@ type telling struct {
 	now     report.Snapshot // after the last step
 	next    []Option
 	renamer *names
+
+	taking world.Choice // the step that is under way
 }
 
 // line is a step of a story, before it is known which story.
@@ -107,7 +112,8 @@ func (s *Session) tell(pass string, config func(*scenario.Plan) world.Config, st
 	return t, err
 }
 
-func (t *telling) run(steps script) error {
+func (t *telling) run(steps script) (err error) {
+	defer abort.Catch(&err) // a snapshot may put a question to the servers
 	s := t.w.Start()
 	for step := 0; ; step++ {
 		choices, err := t.w.Choices(s, nil)
@@ -135,6 +141,7 @@ func (t *telling) run(steps script) error {
 				t.overdue += t.plan.Hang
 			}
 		}
+		t.taking = c
 		flags, err := t.w.Step(s, c)
 		if err != nil {
 			return err
@@ -185,6 +192,15 @@ func (t *telling) refresh(s *world.State) {
 
 func (t *telling) Row(s *world.State, r world.Row) {
 	l := line{Step: report.Step{Who: r.Who, Worker: r.Worker, Text: r.Text, Result: r.Result, Source: r.Source, Fault: r.Fault}, words: r.Words}
+	if r.Words != nil {
+		l.Verb = verbOf(r.Text)
+	}
+	if r.Fault {
+		l.Cause = t.taking.Fault()
+	}
+	if r.Fault && r.Words == nil { // it may strike in the same step as the command before it
+		t.refresh(s)
+	}
 	if r.Request != nil || r.Reply != nil {
 		l.Exchange = &report.Exchange{Server: r.Server, Request: r.Request, Reply: r.Reply}
 		l.Kind, l.Target = report.Reply, t.cfg.Servers[r.Server].Name
@@ -200,7 +216,29 @@ func (t *telling) Row(s *world.State, r world.Row) {
 	t.add(s, l)
 }
 
+// verbOf is the first word of a command, past the name of its server if there are several.
+func verbOf(text string) string {
+	for word := range strings.FieldsSeq(text) {
+		if !strings.HasSuffix(word, ":") {
+			return strings.TrimRight(word, ";")
+		}
+	}
+	return ""
+}
+
+// tellExpiry adds a line for a lease whose time is up. A server has none of its own for that if it keeps the record.
+func (t *telling) tellExpiry(s *world.State) {
+	for i, server := range t.snapshot(s).Servers {
+		if n := len(t.lines); server.Expired && n > 0 && !t.lines[n-1].After.Servers[i].Expired {
+			t.add(s, line{Step: report.Step{Who: server.Name, Text: server.Owner + "'s lease has run out"}})
+		}
+	}
+}
+
 func (t *telling) Event(s *world.State, o world.Observed) {
+	if o.Kind == world.Elapsed {
+		t.tellExpiry(s)
+	}
 	t.refresh(s)
 	told := t.recorder.Record(o)
 	if o.Kind == world.Asked && o.Note == process.Effect {
@@ -237,13 +275,22 @@ func (t *telling) snapshot(s *world.State) report.Snapshot {
 	snapshot := report.Snapshot{At: report.Duration(s.Now()), Store: own.Store}
 	for i, p := range view.Processes {
 		snapshot.Processes = append(snapshot.Processes, report.ProcessState{
-			Name: process.Name(i), Running: p.Running, Paused: p.Paused, Crashed: p.Crashed, Cut: p.Cut, Requests: p.Requests,
+			Name: process.Name(i), Running: p.Running, Paused: p.Paused, Crashed: p.Crashed, Cut: p.Cut, CutBy: p.CutBy, Requests: p.Requests,
 			Believes: own.Believes&(1<<i) != 0, Holds: own.Holds&(1<<i) != 0})
 	}
 	for i, entries := range view.Entries {
 		server := report.ServerState{Name: t.cfg.Servers[i].Name, Entries: entries, Unused: !t.engine.Uses(i) && len(entries) == 0}
 		if i < len(own.Owners) {
-			server.Owner = own.Owners[i]
+			server.Owner, server.Expired = own.Owners[i], own.Expired && own.Owners[i] != ""
+		}
+		server.Behind = slices.ContainsFunc(t.w.At(s).Server(int8(i)).Actions(), func(a wire.Action) bool { return a.Kind == wire.Aftermath })
+		if n := len(t.lines); server.Behind && n > 0 {
+			// The replica has what the server had just before the first write that it missed.
+			if last := t.lines[n-1].After.Servers[i]; last.Behind {
+				server.Replica = last.Replica
+			} else {
+				server.Replica = last.Entries
+			}
 		}
 		snapshot.Servers = append(snapshot.Servers, server)
 	}

@@ -29,6 +29,7 @@ func TestEveryLabelOfTheEngineParses(t *testing.T) {
 		{subject: "buggy/lock", faults: "none", processes: 1},
 		{subject: "fixed/lock", faults: all},
 		{subject: "fixed/lock", faults: "failover"},
+		{subject: "fixed/lock", faults: "outage+refusal+slow"},
 		{subject: "shipped/redlock", faults: all},
 		{subject: "shipped/redisson-775-repair", faults: "partition"},
 		{subject: election, faults: "none", start: "A joins at tick 0,B joins at tick 0,wait,A begins,B begins"},

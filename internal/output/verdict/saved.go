@@ -114,7 +114,7 @@ func replayFile(t *testing.T, session *reporter.Session, path string, aloud bool
 	var divergence *replay.DivergenceError
 	switch {
 	case position != nil && position.Fails:
-		t.Errorf("locksim: the saved schedule %s fails\n\n%s\nRerun it alone: %s", path, render.Story(position.Violation), rerun(t, path))
+		t.Errorf("locksim: the saved schedule %s fails\n\n%s\nRerun it alone: %s", path, render.Story(position.Violation)+render.Advice(position.Violation), rerun(t, path))
 		saveStory(t, position.Violation)
 		return failed
 	case errors.As(err, &misfit), errors.As(err, &divergence), errors.Is(err, scenario.ErrNotNeeded):

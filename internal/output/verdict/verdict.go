@@ -29,7 +29,7 @@ func Judge(t *testing.T, r *report.Report, allowNotFound bool) {
 		fmt.Fprintf(&b, "\n%s", render.Story(result.Story))
 		// Properties that share their advice get it once, after the last of their stories.
 		if !slices.ContainsFunc(r.Results[i+1:], func(later report.Result) bool { return later.Required && later.Advice == result.Advice }) {
-			fmt.Fprintf(&b, "\nWhat to do: %s\n", render.PrintableLines(result.Advice))
+			b.WriteString(render.Advice(result.Story))
 		}
 	}
 	switch {

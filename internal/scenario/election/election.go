@@ -12,7 +12,6 @@ import (
 	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/world"
-	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/scenario"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
@@ -68,7 +67,7 @@ func (e Election) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan
 	t := timetable{period: e.Period, faulty: e.Ticks, ticks: e.Ticks + e.Takeover, processes: w.Processes}
 	w.Run, w.Workload, w.Monitor = c.run(e.Tick), t, newMonitor(c, w.Processes, t.ticks)
 	p.Bounds.Period, p.Bounds.Ticks, p.Bounds.Takeover = scenario.Duration(e.Period), e.Ticks, e.Takeover
-	p.Sightings, p.Advice, p.Lane = sightings, advice, "alarms"
+	p.Sightings, p.Lane = sightings, "alarms"
 	p.Abridged = []model.Property{model.Takeover, model.AtLeastOnce}
 	p.Recorder = func(clock time.Duration) scenario.Recorder { return &recorder{calendar: c.moved(clock)} }
 	if err := e.addNewYear(b, p, c, t.ticks); err != nil {
@@ -120,17 +119,3 @@ func (c calendar) run(tick Tick) func(context.Context, *process.Process, process
 		}
 	}
 }
-
-func advice(p model.Property, faults fault.Tally) string {
-	switch {
-	case p == model.AtLeastOnce:
-		return "Record when a tick is done and retry those that are not. The receiver must then drop repeats."
-	case p == model.AtMostOnce:
-		return claimTheTick
-	case faults[fault.Crash] > 0:
-		return "Make sure that what a dead process leaves behind runs out, or raise Election.Takeover if that takes longer."
-	}
-	return "Something that went wrong once keeps every process from raising the alarm. Make sure that the next tick starts afresh, or that what is in the way runs out."
-}
-
-const claimTheTick = "Claim the tick itself, with a unique row or key that outlives any delay, rather than a leadership."

@@ -28,8 +28,7 @@ func (m *monitor) checkTakeover(e runEnded) world.Finding {
 		case 0:
 			return world.Finding{Text: "the alarm of " + m.name(tick) + " is never raised"}
 		case 2:
-			return world.Finding{Text: "the alarm of " + m.name(tick) + " is raised twice", Blames: tag(tick),
-				Advice: "Two processes can raise one alarm even with no fault in force. " + claimTheTick}
+			return world.Finding{Text: "the alarm of " + m.name(tick) + " is raised twice", Blames: tag(tick)}
 		}
 	}
 	return world.Finding{}

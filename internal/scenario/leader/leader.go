@@ -112,7 +112,7 @@ func (l Leader) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan, 
 	}
 	p.Bounds.TTL, p.Bounds.Grace, p.Bounds.Window = scenario.Duration(ttl), scenario.Duration(l.Grace), scenario.Duration(window)
 	p.Bounds.Settle = scenario.Duration(settle)
-	p.Sightings, p.Advice = sightings(w.Processes), advice
+	p.Sightings = sightings(w.Processes)
 	p.Recorder = func(time.Duration) scenario.Recorder { return new(recorder) }
 	return p, nil
 }
@@ -153,24 +153,4 @@ func (l Leader) run(ctx context.Context, p *process.Process, job process.Job) {
 		case <-ctx.Done():
 		}
 	}
-}
-
-func advice(p model.Property, faults fault.Tally) string {
-	switch {
-	case p == model.HasLeader && faults[fault.Crash] > 0:
-		return "Make sure that what a dead leader leaves behind runs out, and that the others keep trying."
-	case p == model.HasLeader:
-		return "Nobody leads when the run ends. Try again after an error, give every call a timeout, and return from Run when the term is lost. " +
-			"If your terms end by design and leave gaps, leave has-leader out of Require."
-	case faults.Sum() == 0:
-		return "Two processes win with no fault at all. Take the lease in one conditional command, renew it before it runs out, and end the term before giving it up."
-	case faults[fault.Skew] > 0:
-		return "The clocks of two processes differ. Let the server's clock decide when a lease has run out, and measure only lengths of time on your own."
-	case faults[fault.Failover]+faults[fault.Restart]+faults[fault.ClockJump] > 0:
-		return "The server lost the lease before its time. Against a failover, count a write only once WAIT has confirmed it; otherwise fence what the leader writes to."
-	case faults[fault.Pause] > 0:
-		return "A leader that has been paused must find out at its next renewal that the lease is another's. Compare the owner in the command that renews, and end the term."
-	}
-	return "End the term before the lease can run out: count from when the last successful renewal was sent, do not wait for a call " +
-		"that hangs, and stop before giving the lease up. If a short overlap does no harm, say so with Leader.Grace."
 }

@@ -59,9 +59,7 @@ func (s *step) leasesDoNotOverlap() *world.Finding {
 			}
 			for i := range s.jobs {
 				if i != late && (s.jobs[i].lease.openEnded || s.before.jobs[i].lease.left >= after) {
-					f := violation("%s holds the lease", s.name(i))
-					f.Advice = lateNoticeAdvice(s.timeToNotice)
-					return f
+					return violation("%s holds the lease", s.name(i))
 				}
 			}
 		}
@@ -310,4 +308,18 @@ func (s *step) handover() *world.Finding {
 		return violation("had to wait, though the lock was released")
 	}
 	return nil
+}
+
+// overtakenExtend explains an Extend that succeeded although another job has had the lease since.
+func overtakenExtend(byLateRequest bool) *world.Finding {
+	f := violation("extends a lease that another job has had since")
+	f.Rule = "an Extend may not succeed after another job has had the lease"
+	f.Advice = "Extend must fail unless the lock has been this job's without a break. It may not take a lock that it finds free."
+	if byLateRequest {
+		f.Text = "its own late request brought the key back, after another job had had the lock"
+		f.Advice = "The two leases never overlapped, but this job is told that its own was unbroken. A copy of the command that acquires " +
+			"arrived late and set the key again, with the same owner. Have Extend compare something that a second taking changes, such as " +
+			"a counter that the acquiring script raises, as fixed.Lock.Extend does."
+	}
+	return f
 }

@@ -92,7 +92,6 @@ func (l Lock) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan, er
 	}
 	l.configure(p, b, t)
 	p.Sightings, p.Lane, p.Fewer = sightings(p.World.Processes*p.World.Workers), "ledger", true
-	p.Advice = advisor{t, l.Fence}.advise
 	p.Hang = ". An Acquire that blocks needs Lock.Deadline"
 	p.Ending, p.EarlyEnding = fmt.Sprint("a new process tries for ", 2*l.TTL), "a new process tries at once"
 	return p, nil
@@ -131,8 +130,9 @@ func (l Lock) configure(p *scenario.Plan, b scenario.Bench, t traits) {
 	w.Patience = (p.Patience(max(turn, p.Longest())) + 2*l.Deadline).Round(time.Second)
 	w.IdleJump = scenario.JustPast(l.TTL).Round(process.Resolution)
 	l.retry = max(min(r.ttl, r.heldFor)/2, r.ttl/10).Round(process.Resolution)
-	w.Run, w.Monitor, w.Workload = l.run, newMonitor(r), workload{rules: r, key: t.key, patience: w.Patience + process.Resolution}
-	p.Recorder = func(time.Duration) scenario.Recorder { return newRecorder(r, t.key) }
+	load := workload{rules: r, key: t.key, patience: w.Patience + process.Resolution}
+	w.Run, w.Monitor, w.Workload = l.run, newMonitor(r), load
+	p.Recorder = func(time.Duration) scenario.Recorder { return newRecorder(r, t.key, load.freeAfter) }
 
 	p.Bounds.Rounds, p.Bounds.Key = w.Rounds, t.key
 	p.Bounds.TTL, p.Bounds.Work, p.Bounds.Deadline = scenario.Duration(l.TTL), scenario.Duration(l.Work), scenario.Duration(l.Deadline)

@@ -18,9 +18,10 @@ import (
 type recorder struct {
 	rules
 	key       string
-	owners    []string // by server
-	values    []string // of the key, by server
-	rewritten []int8   // the servers whose key has got a new value since the last event
+	free      func(world.Moment, time.Duration) bool // whether a rival would get the lock after so long
+	owners    []string                               // by server
+	values    []string                               // of the key, by server
+	rewritten []int8                                 // the servers whose key has got a new value since the last event
 	jobs      []recorded
 	history   model.History
 	stamp     int64
@@ -42,8 +43,8 @@ type recorded struct {
 	excusedUntil                                  time.Duration // 0 for good
 }
 
-func newRecorder(r rules, key string) *recorder {
-	return &recorder{rules: r, key: key, jobs: make([]recorded, r.processes*r.workers)}
+func newRecorder(r rules, key string, free func(world.Moment, time.Duration) bool) *recorder {
+	return &recorder{rules: r, key: key, free: free, jobs: make([]recorded, r.processes*r.workers)}
 }
 
 func (r *recorder) History() model.History { return r.history }
@@ -270,6 +271,8 @@ func (r *recorder) Annotate(at world.Moment) (a scenario.Annotation) {
 		}
 	}
 	a.Owners = r.keyOwners(at, m.owner)
+	// A key goes when it expires, but a row stays. Only a rival can tell that the row's time is up.
+	a.Expired = r.key == "" && m.owner.exists && r.free(at, 0)
 	return a
 }
 

@@ -22,7 +22,7 @@ type judges struct {
 
 func newJudges(processes int, hasToken bool) *judges {
 	r := rules{ttl: 30 * time.Second, heldFor: 30 * time.Second, processes: processes, workers: 1, servers: 1, hasLost: true, hasToken: hasToken}
-	return &judges{monitor: newMonitor(r), recorder: newRecorder(r, "")}
+	return &judges{monitor: newMonitor(r), recorder: newRecorder(r, "", nil)}
 }
 
 // agreeOn fails unless the two say the same of lease-exclusion, were the schedule to end here.

@@ -12,7 +12,6 @@ import (
 
 	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
-	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/scenario"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
@@ -101,7 +100,7 @@ func (g Program) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan,
 		sawAction:  {What: "a job changed something", Warning: "no job ever had an effect, or changed anything on a server", Tests: s.Require},
 		sawSuccess: {What: "a job succeeded", Warning: "every job returns an error, even with no fault: " + seen.loneError, Tests: s.Require},
 	}
-	p.Advice, p.Hang = advice, ". Give its context a timeout"
+	p.Hang = ". Give its context a timeout"
 	p.Recorder = func(time.Duration) scenario.Recorder { return &recorder{lists: load.lists} }
 	return p, nil
 }
@@ -111,12 +110,4 @@ func setTimes(p *scenario.Plan, waits []time.Duration, expiries ...time.Duration
 	p.SetLengths(longestWait, []time.Duration{usualLease / 2, scenario.JustPast(usualLease)}, slices.Concat(expiries, waits)...)
 	p.World.IdleJump = scenario.JustPast(slices.Max(append([]time.Duration{usualLease}, waits...))).Round(process.Resolution)
 	p.World.Patience = p.Patience(max(p.World.IdleJump, p.Longest())).Round(time.Second)
-}
-
-func advice(_ model.Property, faults fault.Tally) string {
-	if faults.Sum() == 0 {
-		return "No fault is needed: two jobs come between each other's steps, or one comes after the other. Make the check and the change one command or one transaction."
-	}
-	return "A fault can strike between any two steps, and no lock makes two steps one. Make the step that counts safe to repeat: " +
-		"give it a key by which its receiver drops repeats, or record it in the same transaction as its cause."
 }
