@@ -59,6 +59,9 @@ var causes = []statedCause{
 	{`(buggy/lock[a-z-]*|shedlock-74)/.*/lease-exclusion`, blindRelease},
 	{`buggy/lock/(lost-reply|late-request)/(no-overlap|` + ledger + `)`, blindRelease},
 
+	{`node-redlock-296/`, cause{`No fault.*takes the lock at (\S+)\. It gives up at`, ""}},
+	{`vault-11319/`, cause{`refuses.*ends with its session` + rivalTakes, "stop on any error"}},
+	{`robfig-cron-94/`, cause{`sleep will end.*makes it again`, ""}},
 	{`redisson-3994.*/no-orphan`, cause{`never reaches the replica`, ""}},
 	{`redisson-3994/`, cause{`the replica that takes over never got it`, `WAIT` + at + ` has not confirmed`}},
 	{`shipped/redsync/.*/no-orphan`, leftBehind},

@@ -180,6 +180,15 @@ var shippedExpectations = []expectation{
 	{"shipped/etcd-11457", "pause", ledgerCorrupted},
 	{"shipped/etcd-11457-repair", "pause", violations{model.NoOverlap}},
 
+	{"shipped/node-redlock-296", "none", violations{model.KeepsLease}},
+	{"shipped/node-redlock-296-repair", "none", nothingViolated},
+
+	{"shipped/vault-11319", "outage", violations{model.OneLeader}},
+	{"shipped/vault-11319-repair", "outage", nothingViolated},
+
+	{"shipped/robfig-cron-94", "drift", violations{"once-a-slot"}},
+	{"shipped/robfig-cron-94-repair", "drift", nothingViolated},
+
 	{"shipped/redsync", "late-request", twoHolders.and(model.NoOrphan)},
 	{"shipped/redsync-repair", "late-request", violations{model.NoOrphan}},
 

@@ -37,7 +37,7 @@ type Row struct {
 
 // All lists the subjects in the order in which they are shown.
 func All() []Subject {
-	return slices.Concat(locks(), elections(), programs(), leaders(), shippedElections(), shippedLocks(), mysqlLocks())
+	return slices.Concat(locks(), elections(), programs(), leaders(), shippedElections(), shippedLocks(), shippedOthers(), mysqlLocks())
 }
 
 // Find returns the subject of that name, in any letter case. The error lists the valid names.

@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"slices"
 	"time"
 
@@ -47,6 +48,29 @@ func electOnMySQL(schema string, elect tickOn[*sql.DB]) *locksim.Election {
 		}}
 }
 
+// leadOnMySQL lets two lead for as long as the repair needs to notice that its session has ended.
+func leadOnMySQL(run func(context.Context, *sql.DB, func(context.Context)) error) *locksim.Leader {
+	return &locksim.Leader{Database: simsql.MySQL(""), Grace: shipped.NoticeWithin,
+		Run: func(ctx context.Context, p *sim.Process, lead func(context.Context)) error {
+			return run(ctx, p.SQL(), lead)
+		}}
+}
+
+// scheduler runs a job for three slots, in one process.
+func scheduler(schedule func(ctx context.Context, slots int, run func(time.Time))) *locksim.Program {
+	onceASlot := func(_ context.Context, _ *sim.Process, effects []string) error {
+		if len(slices.Compact(slices.Clone(effects))) < len(effects) {
+			return errors.New("a slot's job runs twice")
+		}
+		return nil
+	}
+	return &locksim.Program{Processes: 1, Invariants: []locksim.Invariant{{Name: "once-a-slot", Holds: onceASlot}},
+		Run: func(ctx context.Context, p *sim.Process) error {
+			schedule(ctx, 3, func(slot time.Time) { p.Effect("run the job of " + slot.UTC().Format("15:04")) })
+			return nil
+		}}
+}
+
 // report names the subjects of one report, whose own names are suffixes, and gives them its rows.
 func report(source string, rows []Row, subjects ...Subject) []Subject {
 	for i := range subjects {
@@ -68,6 +92,17 @@ func shippedElections() []Subject {
 			Subject{About: "compare the deadline with the caller's clock", Election: electOnMySQL(shipped.HoldSchema, shipped.HoldByCallerClock)},
 			Subject{Name: "-db-clock", About: "compare it with the database's clock", Election: electOnMySQL(shipped.HoldSchema, shipped.HoldByDatabaseClock)},
 			Subject{Name: "-repair", About: "store the tick, and consult no clock", Election: electOnMySQL(shipped.HoldSchema, shipped.HoldByTick)}),
+	)
+}
+
+func shippedOthers() []Subject {
+	return slices.Concat(
+		report("vault-11319", under("outage"),
+			Subject{About: "the leader takes no answer for \"still mine\"", Leader: leadOnMySQL(shipped.LeadUnlessRivalSeen)},
+			Subject{Name: "-repair", About: "it steps down unless the lock is its session's", Leader: leadOnMySQL(shipped.LeadWhileConfirmed)}),
+		report("robfig-cron-94", under("drift"),
+			Subject{About: "run the job whenever the sleep ends", Program: scheduler(shipped.RunOnWaking)},
+			Subject{Name: "-repair", About: "sleep again until the wall clock has got there", Program: scheduler(shipped.RunOnceDue)}),
 	)
 }
 
@@ -94,6 +129,9 @@ func shippedLocks() []Subject {
 		report("etcd-11457", under("pause"),
 			Subject{About: "a sound lease, and a store that checks nothing", Lock: oneServer(shipped.UnfencedLease)},
 			Subject{Name: "-repair", About: "a fencing token", Lock: oneServer(shipped.FencedLease)}),
+		report("node-redlock-296", under("none"),
+			Subject{About: "the holder counts its lease from its first try", Lock: oneServer(shipped.CountFromFirstTry)},
+			Subject{Name: "-repair", About: "it counts from the try that won", Lock: oneServer(shipped.CountFromWinningTry)}),
 		report("redsync", under("late-request"),
 			Subject{About: "one value for all tries, each of which cleans up", Lock: oneServer(shipped.OneValueForAllTries)},
 			Subject{Name: "-repair", About: "a new value for each try", Lock: oneServer(shipped.OneValueForEachTry)}),

@@ -62,7 +62,9 @@ func (s story) cause() cause {
 func (s story) faults() string {
 	var parts []string
 	for i, step := range s.Steps {
-		if step.Fault {
+		// A fault that also costs a command its reply has a second step of its own.
+		_, ofItsOwn := ofCommand[step.Cause]
+		if step.Fault && (ofItsOwn || !isCommand(step) || s.latest(s.last(), faultOf(step.Cause)) == i) {
 			parts = append(parts, s.fault(i))
 		}
 	}
@@ -89,6 +91,10 @@ func (s story) fault(i int) string {
 	switch its, owned := strings.CutPrefix(step.Text, "its "); {
 	case owned || step.Cause == fault.Skew || step.Cause == fault.ClockJump:
 		return step.Who + "'s " + its
+	case isCommand(step):
+		return s.command(i) + " meets a " + step.Cause.String()
+	case step.Cause == fault.Slow && s.latest(i, commandOf(step.Who)) >= 0:
+		return step.Who + " " + strings.Replace(step.Text, "that reply", "the reply to its "+s.verb(s.latest(i, commandOf(step.Who))), 1)
 	case step.Cause == fault.FailedCall:
 		return step.Who + " " + step.Text + ", which fails"
 	}

@@ -37,7 +37,7 @@ func (s story) holdings() (list []holding) {
 			}
 		}
 		for _, where := range slices.SortedFunc(maps.Keys(owners), comparePlaces) {
-			if _, held := open[where]; !held {
+			if _, held := open[where]; !held && owners[where] != "" {
 				open[where] = len(list)
 				list = append(list, holding{process: owners[where], server: where.server, taken: i, lost: -1})
 			}
@@ -68,14 +68,19 @@ func statedOwners(world report.Snapshot) map[place]string {
 func (s story) lastWriters(i int, before map[place]string) map[place]string {
 	owners, step := map[place]string{}, s.Steps[i]
 	for _, server := range step.After.Servers {
+		old := serverIn(s.before(i), server.Name).Entries
 		for _, e := range server.Entries {
-			if where := (place{server.Name, e.ID + e.Name}); before[where] != "" {
-				owners[where] = before[where]
+			where, acts := place{server.Name, e.ID + e.Name}, step.Exchange != nil && step.Target == server.Name
+			owner, known := before[where]
+			switch changed := !hasRecord(old, e); {
+			case changed && acts, known && owner == "" && acts && step.Kind == report.Reply:
+				owners[where] = step.Who
+			case changed && i > 0: // the server has passed it on, as to a waiter that has yet to hear of it
+				owners[where] = ""
+			case known:
+				owners[where] = owner
 			}
 		}
-	}
-	for _, e := range s.written(i) {
-		owners[place{step.Target, e.ID + e.Name}] = step.Who
 	}
 	return owners
 }

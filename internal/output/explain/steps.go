@@ -92,9 +92,12 @@ func (s story) written(i int) []wire.Entry {
 		return nil
 	}
 	old := serverIn(s.before(i), step.Target).Entries
-	return slices.DeleteFunc(slices.Clone(serverIn(step.After, step.Target).Entries), func(e wire.Entry) bool {
-		return slices.ContainsFunc(old, func(o wire.Entry) bool { return sameRecord(o, e) && o.Value == e.Value })
-	})
+	return slices.DeleteFunc(slices.Clone(serverIn(step.After, step.Target).Entries), func(e wire.Entry) bool { return hasRecord(old, e) })
+}
+
+// hasRecord reports whether the record is among the entries, with the same value.
+func hasRecord(entries []wire.Entry, e wire.Entry) bool {
+	return slices.ContainsFunc(entries, func(other wire.Entry) bool { return sameRecord(other, e) && other.Value == e.Value })
 }
 
 func sameRecord(a, b wire.Entry) bool { return a.ID == b.ID && a.Name == b.Name }

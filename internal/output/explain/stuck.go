@@ -32,6 +32,8 @@ func (s story) lockStays() cause {
 		c := because("", took+", which belongs to its connection.", "That connection stays open, and keeps the lock.")
 		if later := s.Steps[latest].Exchange; later != nil && later.Request != nil && later.Request.Session != taken.Exchange.Request.Session {
 			c.sentences[1], c.advice = s.command(latest)+" runs on another connection of the pool, so the first one keeps the lock.", keepTheConnection
+		} else if s.Property != model.HasLeader && !processIn(s.Steps[s.last()].After, h.process).Crashed {
+			c.advice = "End the session on every path that gives up. Closing a pooled connection only puts it back in the pool, lock and all."
 		}
 		return c
 	}

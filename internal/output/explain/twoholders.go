@@ -172,7 +172,7 @@ func (s story) expired(h holding) (c cause, unavoidable bool) {
 	case s.Steps[latest].At > s.Steps[h.taken].At:
 		ends += fmt.Sprintf(": nothing renews it after its %s at %v", s.verb(latest), s.Steps[latest].At)
 	default:
-		ends, unavoidable = ends+", before the work is done", true
+		ends, unavoidable = ends+": the work takes longer, and nothing renews it", true
 	}
 	return because(c.advice, ends+".", s.rivalTakes(h)), unavoidable
 }
@@ -188,14 +188,19 @@ func (s story) neverHeld() cause {
 		if _, held := s.latestHolding(func(h holding) bool { return h.process == name }); held || began < 0 {
 			continue
 		}
-		if try := s.latest(began, commandOf(name)); try >= 0 {
-			c := because("", fmt.Sprintf("%s %s, and the server does not record the %s as %s's.", s.command(try), s.outcome(try), s.lock(), name),
-				name+s.either(" goes on as the holder all the same.", " leads all the same."))
-			if failed(s.Steps[try]) {
-				c.advice = errorIsNoWin
-			}
-			return c
+		try, goesOn := s.latest(began, commandOf(name)), name+s.either(" goes on as the holder all the same.", " leads all the same.")
+		if try < 0 {
+			return because("", "No command of "+name+" reaches the server.", goesOn)
 		}
+		if h, ok := s.latestHolding(func(h holding) bool { return h.taken < try && h.lost < 0 }); ok && s.changes(try) && !failed(s.Steps[try]) {
+			h.lost = try
+			return s.overwritten(h)
+		}
+		c := because("", fmt.Sprintf("%s %s, which does not give %s the %s.", s.command(try), s.outcome(try), name, s.lock()), goesOn)
+		if failed(s.Steps[try]) {
+			c.advice = errorIsNoWin
+		}
+		return c
 	}
 	return cause{}
 }

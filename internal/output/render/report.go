@@ -39,7 +39,7 @@ func Passed(r *report.Report) string {
 	var b lines
 	b.addRequired(r)
 	b.add("searched", covered(r))
-	b.addList("also", "", passesRun(r.Coverage))
+	b.addList("also", " (each is a pass: a smaller search of its own)", passesRun(r.Coverage))
 	b.addList("skipped", "", r.Coverage.Skipped)
 	b.addList("not tried", "", r.Coverage.Untried)
 	b.add("warning", r.Warnings...)
