@@ -26,7 +26,7 @@ func expires(advice string) cause {
 }
 
 func serverLosesIt(advice string) cause {
-	return cause{`which redis\d then loses` + rivalTakes, advice}
+	return cause{`which redis\d? then loses` + rivalTakes, advice}
 }
 
 var (
@@ -52,7 +52,14 @@ var causes = []statedCause{
 	{`buggy/mysql-pool/.*/(no-orphan|handover|no-deadlock)`, cause{`runs on another connection of the pool`, "Take one connection out of the pool"}},
 	{`buggy/mysql-pool/`, cause{`goes back to the pool.*runs on the same connection`, "Take one connection out of the pool"}},
 	{`mysql-session/.*/` + ledger, cause{`ends with its session` + rivalTakes, noToken}},
+	{`mysql-session/default/lease-exclusion`, cause{`ends with its session` + rivalTakes, "on the lock's own connection"}},
 	{`mysql-session/`, cause{`drops the connections.*ends with its session` + rivalTakes, "No holder can know at once"}},
+
+	{`lock-counter.*/rising-tokens`, cause{`its token is no higher`, "something that cannot go back"}},
+	{`/failover/no-orphan`, cause{`never reaches the replica`, ""}},
+	{`lock-counter.*/(restart|failover)/` + ledger, cause{`(then loses|never got it)` + rivalTakes, "both have token 1"}},
+	{`lock-counter.*/restart/`, serverLosesIt("both have token 1")},
+	{`lock-counter.*/failover/`, cause{`the replica that takes over never got it`, "only once WAIT has confirmed"}},
 
 	{`(buggy/lock|laravel-31166)/.*/no-deadlock`, noExpiry},
 	{`/owner-release`, blindRelease},
@@ -62,7 +69,6 @@ var causes = []statedCause{
 	{`node-redlock-296/`, cause{`No fault.*takes the lock at (\S+)\. It gives up at`, ""}},
 	{`vault-11319/`, cause{`refuses.*ends with its session` + rivalTakes, "stop on any error"}},
 	{`robfig-cron-94/`, cause{`sleep will end.*makes it again`, ""}},
-	{`redisson-3994.*/no-orphan`, cause{`never reaches the replica`, ""}},
 	{`redisson-3994/`, cause{`the replica that takes over never got it`, `WAIT` + at + ` has not confirmed`}},
 	{`shipped/redsync/.*/no-orphan`, leftBehind},
 	{`shipped/redsync/`, cause{`its own EVAL` + at + ` frees it`, "each try an owner value of its own"}},

@@ -11,7 +11,8 @@ import (
 // holding is a stretch of a story in which a server keeps the lock for one process.
 type holding struct {
 	process, server string
-	taken, lost     int    // lost is -1 if it lasts to the end
+	began, lost     int    // lost is -1 if it lasts to the end
+	taken           int    // the command that asked for it
 	successor       string // who has it after that step, or ""
 }
 
@@ -39,13 +40,13 @@ func (s story) holdings() (list []holding) {
 		for _, where := range slices.SortedFunc(maps.Keys(owners), comparePlaces) {
 			if _, held := open[where]; !held && owners[where] != "" {
 				open[where] = len(list)
-				list = append(list, holding{process: owners[where], server: where.server, taken: i, lost: -1})
+				list = append(list, holding{process: owners[where], server: where.server, began: i, lost: -1})
 			}
 		}
 	}
-	// A lock can also come back, as from a replica. Then the command that took it is the holder's last before that.
+	// The command may have had to wait, so it is not always the step at which the holding begins.
 	for i, h := range list {
-		list[i].taken = s.latest(h.taken, commandOf(h.process))
+		list[i].taken = s.latest(h.began, commandOf(h.process))
 	}
 	return slices.DeleteFunc(list, func(h holding) bool { return h.taken < 0 })
 }
@@ -94,7 +95,7 @@ func (s story) unnoticed() (found holding, ok bool) {
 		}
 		believes := s.first(h.lost, func(step report.Step) bool { return processIn(step.After, h.process).Believes })
 		return believes < 0 || slices.ContainsFunc(all, func(again holding) bool {
-			return again.process == h.process && again.server == h.server && again.taken > h.lost && again.taken <= believes
+			return again.process == h.process && again.server == h.server && again.began > h.lost && again.began <= believes
 		})
 	})
 	// One that nobody else makes use of does no harm, unless the loss is itself the violation.
@@ -115,7 +116,7 @@ func (s story) unnoticed() (found holding, ok bool) {
 // nextRival finds another process's holding that begins when this one ends, or later.
 func (s story) nextRival(h holding) (holding, bool) {
 	for _, next := range s.holdings() {
-		if next.process != h.process && (next.taken >= h.lost || next.process == h.successor && next.lost < 0) {
+		if next.process != h.process && next.began >= h.lost {
 			return next, true
 		}
 	}

@@ -64,6 +64,11 @@ func failed(step report.Step) bool {
 	return isCommand(step) && (step.Exchange == nil && step.Cause != fault.Slow || faultOf(fault.LostReply, fault.FailedCall, fault.Refusal)(step))
 }
 
+func answersError(step report.Step) bool {
+	return step.Exchange != nil && step.Exchange.Reply != nil &&
+		slices.ContainsFunc(step.Exchange.Reply.Values, func(v wire.Value) bool { return v.Kind == wire.Error })
+}
+
 func (s story) before(i int) report.Snapshot {
 	if i == 0 {
 		return report.Snapshot{}

@@ -42,12 +42,17 @@ func (s story) lockStays() cause {
 	}
 	again := s.first(h.taken+1, func(step report.Step) bool { return step.Who == h.process && step.Text == taken.Text && !failed(step) })
 	delayed := s.latest(h.taken, faultOf(fault.LateRequest))
+	refused := s.latest(s.last(), func(step report.Step) bool {
+		return step.Who == h.process && step.At == s.Steps[latest].At && isCommand(step) && !failed(step) && answersError(step)
+	})
 	switch {
 	case delayed >= 0 && s.Steps[delayed].Text == taken.Text && latest == h.taken:
 		return because("", took+" when it arrives at last.", h.process+" no longer waits for it, so the lock stays until it expires.")
 	case again >= 0 && !s.everBelieves(h.process):
 		return because("A command that is sent again finds the value that its first copy wrote. Count finding your own value as success.",
 			took+", but "+h.process+" never gets that answer.", fmt.Sprintf("The command is sent again and %s, so %s mistakes its own lock for another's.", s.outcome(again), h.process))
+	case refused > h.taken:
+		return because("", took+".", fmt.Sprintf("Its %s %s, so the %s stays in place.", s.verb(refused), s.outcome(refused), s.lock()))
 	case latest > h.taken:
 		return because("", took+".", fmt.Sprintf("Its last command, %s, %s and leaves the %s in place.", s.verb(latest), s.outcome(latest), s.lock()))
 	}

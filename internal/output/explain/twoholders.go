@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -59,10 +60,35 @@ func (s story) stillHolds(h holding) string {
 
 // fence is the advice for what no lock can prevent.
 func (s story) fence() string {
-	if s.first(0, func(step report.Step) bool { return tokenShown.MatchString(step.Text + " " + step.Result) }) >= 0 {
-		return "The lock's token makes that harmless to a store that checks it."
+	if s.showsToken() {
+		return cmp.Or(s.repeatedToken(), "The lock's token makes that harmless to a store that checks it.")
 	}
 	return "Have the store check a fencing token."
+}
+
+func tokenOf(step report.Step) string {
+	if isCommand(step) {
+		return ""
+	}
+	return tokenShown.FindString(step.Text + " " + step.Result)
+}
+
+func (s story) showsToken() bool {
+	return s.first(0, func(step report.Step) bool { return tokenOf(step) != "" }) >= 0
+}
+
+// repeatedToken is the advice for two jobs that have the same token, or "" if none do.
+func (s story) repeatedToken() string {
+	holders := map[string]string{}
+	for i, step := range s.Steps {
+		if shown := tokenOf(step); shown != "" {
+			if other := holders[shown]; other != "" && other != s.who(i) {
+				return fmt.Sprintf("%s and %s both have %s, so the store cannot tell them apart. Tokens must keep rising, even if the server loses its data.", other, s.who(i), shown)
+			}
+			holders[shown] = s.who(i)
+		}
+	}
+	return ""
 }
 
 func (s story) lock() string { return s.either("lock", "lease") }
@@ -226,7 +252,8 @@ func (s story) sharedByWorkers() cause {
 		s.command(h.taken)+" takes the lock.", s.command(at)+" sends the very same values, so the server cannot tell the two workers apart.")
 }
 
-var tokenShown = regexp.MustCompile(`\btoken (\d+)`)
+// tokenShown has no number if the token is a time, as in "token T+31s".
+var tokenShown = regexp.MustCompile(`\btoken (?:(\d+)|T[^\s)]*)`)
 
 // ledgerCorrupted adds to twoHolders what the store could have done.
 func (s story) ledgerCorrupted() cause {
@@ -234,24 +261,20 @@ func (s story) ledgerCorrupted() cause {
 	if !unavoidable {
 		return c
 	}
-	tokens, highest, unchecked := map[uint64]string{}, uint64(0), false
-	for i, step := range s.Steps {
-		shown := tokenShown.FindStringSubmatch(step.Text)
-		if shown == nil || step.Kind != report.Question || step.Result == "refused" {
-			continue
+	var accepted []uint64
+	for _, step := range s.Steps {
+		if shown := tokenShown.FindStringSubmatch(step.Text); shown != nil && step.Kind == report.Question && step.Result != "refused" {
+			token, _ := strconv.ParseUint(shown[1], 10, 64)
+			accepted = append(accepted, token)
 		}
-		token, _ := strconv.ParseUint(shown[1], 10, 64)
-		if other := tokens[token]; other != "" && other != s.who(i) {
-			c.advice = fmt.Sprintf("%s and %s both have token %d, so the store cannot tell them apart. Tokens must keep rising, even if the server loses its data.", other, s.who(i), token)
-			return c
-		}
-		tokens[token], highest, unchecked = s.who(i), max(highest, token), unchecked || token < highest
 	}
-	switch {
-	case len(tokens) == 0:
+	switch repeated := s.repeatedToken(); {
+	case repeated != "":
+		c.advice = repeated
+	case !s.showsToken():
 		c.advice = "The store gets no fencing token, and without one no lock can stop a late write. Return one in Lease.Token and have " +
 			"your store check it, or set Require: model.Unfenced() to check only what a lock without a token can promise."
-	case unchecked:
+	case !slices.IsSorted(accepted):
 		c.advice = "The store checks the token only on writes, so two holders can read the same value. Check it on reads too."
 	default:
 		c.advice = ""

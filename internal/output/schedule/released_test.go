@@ -15,7 +15,7 @@ import (
 )
 
 // storyLine is a step of a story, which begins with its time.
-var storyLine = regexp.MustCompile(`(?m)^ +\d.*$`)
+var storyLine = regexp.MustCompile(`(?m)^   \d.*$`)
 
 // However the world grows, a schedule that a release saved must lead where it led then.
 func TestReleasedSchedulesStillTellTheirViolation(t *testing.T) {
