@@ -76,7 +76,7 @@ func TestNoRequestLeavesTheProgram(t *testing.T) {
 	refused(t, serve, func(url string) func(context.Context) {
 		get(url) // leaves an idle connection
 		return func(context.Context) { get(url + "/pay") }
-	}, `HTTP request to 127\.0\.0\.1`)
+	}, `(HTTP request to|dial) 127\.0\.0\.1`)
 	if n := requests.Load(); n > 0 {
 		t.Errorf("the server got %d requests", n)
 	}

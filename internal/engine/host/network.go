@@ -51,7 +51,7 @@ func (h *Host) guardDials(ctx context.Context) context.Context {
 // place, since clients hold on to it. Proxy is asked for every request, before any idle connection is used.
 func (h *Host) borrowTransport() (giveBack func()) {
 	transport, ok := http.DefaultTransport.(*http.Transport)
-	if !ok { // the test has put a stub there
+	if !ok || Patched() { // the test has put a stub there, or the request comes to a dial
 		return func() {}
 	}
 	proxy := transport.Proxy

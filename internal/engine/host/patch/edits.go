@@ -60,6 +60,9 @@ var edits = []edit{
 	{"net/lookup.go", "func (r *Resolver) lookupIPAddr(ctx context.Context, network, host string) ([]IPAddr, error) {",
 		"@ if hooks() != nil && host != \"\" && ParseIP(host) == nil { return []IPAddr{{IP: IPv4(192, 0, 2, 1)}}, nil }"},
 
+	// Idle connections must not pass from one process to the next, so each uses its own copy of an HTTP transport.
+	{"net/http/transport.go", "func (t *Transport) roundTrip(req *Request) (_ *Response, err error) {", "@ t = t.ofProcess()"},
+
 	// No real socket is opened, read or written.
 	{"net/sock_posix.go", "\ts, err := sysSocket(family, sotype, proto)\n", "if h := hooks(); h != nil { return nil, h.RealSocket() }; @"},
 	{"internal/poll/fd_poll_runtime.go", "func (pd *pollDesc) prepare(mode int, isFile bool) error {",
@@ -76,6 +79,7 @@ func additions() map[string]string {
 	files := map[string]string{
 		"runtime/locksim_hooks.go": strings.Replace(host.HooksSource, "package host", "package runtime", 1),
 		"runtime/locksim.go":       runtimeSource,
+		"net/http/locksim.go":      httpSource,
 	}
 	for dir, name := range map[string]string{"math/rand/v2": "rand", "os": "os", "sync": "sync", "net": "net", "internal/poll": "poll"} {
 		files[dir+"/locksim.go"] = "package " + name + "\n\nimport \"runtime\"\n\nfunc hooks() *runtime.LocksimHookSet { return runtime.LocksimHooks() }\n"
@@ -150,5 +154,29 @@ func locksimReady(c *hchan, send bool) bool {
 		return c.closed != 0 || c.qcount < c.dataqsiz || c.recvq.first != nil
 	}
 	return c.closed != 0 || c.qcount > 0 || c.sendq.first != nil
+}
+`
+
+const httpSource = `package http
+
+import (
+	"runtime"
+	"sync"
+)
+
+// transportCopies holds one map for each process, since each has its own pools.
+var transportCopies = sync.Pool{New: func() any { return map[*Transport]*Transport{} }}
+
+func (t *Transport) ofProcess() *Transport {
+	if runtime.LocksimHooks() == nil {
+		return t
+	}
+	copies := transportCopies.Get().(map[*Transport]*Transport)
+	defer transportCopies.Put(copies)
+	if copies[t] == nil {
+		copies[t] = t.Clone()
+		copies[t].Proxy = nil // the machine's settings play no part
+	}
+	return copies[t]
 }
 `
