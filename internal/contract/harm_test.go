@@ -124,6 +124,21 @@ func TestAnOpenConnectionEndsTheCheck(t *testing.T) {
 	}
 }
 
+// Sending a metric over UDP never waits.
+func TestASocketThatNeverWaitsEndsTheCheck(t *testing.T) {
+	if !child.Inside() {
+		output, _ := child.Test{}.Run(t)
+		textcheck.Has(t, output, "FAIL", `a real socket at `+inHarmTest)
+		return
+	}
+	collector, err := net.ListenPacket("udp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer collector.Close()
+	locksim.Check(t, after(func(context.Context, *sim.Process, bool) { _, _ = collector.WriteTo([]byte("attempts:1|c"), collector.LocalAddr()) }))
+}
+
 func TestOtherTestsKeepTheirNetworkDuringACheck(t *testing.T) {
 	server := httptest.NewServer(http.NotFoundHandler())
 	defer server.Close()

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -121,20 +122,20 @@ func (b *Bubble) Run(f func()) (interrupted bool, err error) {
 	if err := h.err(); err != nil {
 		return false, err
 	}
+	finishTrace := h.traceSockets()
 	h.enter(b)
 	b.orders <- f
 	select {
 	case <-b.done:
 		h.leave()
-		return h.schedule.interrupted.Load() && !h.patient, h.err()
-	case err := <-b.gone:
+	case err = <-b.gone:
 		b.gone <- err
 		h.leave()
-		return false, errors.Join(err, h.err())
 	case <-h.aborted:
 		b.abandon()
-		return false, h.err()
 	}
+	finishTrace()
+	return h.schedule.interrupted.Load() && !h.patient, cmp.Or(h.err(), err)
 }
 
 // Stop has the controller call Guest.Stop, and ends the bubble.

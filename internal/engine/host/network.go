@@ -15,8 +15,8 @@ import (
 )
 
 // Code under test is run thousands of times, so it must not reach the real world. An unchanged Go has
-// no hook for every socket. It has the three in this file, and the watchdog sees the other sockets
-// when a goroutine waits for one.
+// no hook for every socket. It has the three in this file. The watchdog and trace.go see the other
+// sockets once they have been used.
 
 // realSocket is the error that ends a check.
 func realSocket(what, where string) error {

@@ -107,11 +107,13 @@ func (s *schedule) sleep(rests uint64) bool {
 	return false
 }
 
+const socketMethods = "net.(*netFD)."
+
 func (g goroutine) letsTimePass() bool { return strings.Contains(g.state, "(durable)") }
 func (g goroutine) computes() bool {
 	return strings.HasPrefix(g.state, "run") || g.state == "preempted"
 }
-func (g goroutine) usesSocket() bool { return g.calls("net.(*netFD).") }
+func (g goroutine) usesSocket() bool { return g.calls(socketMethods) }
 
 func (g goroutine) waitsForSystem() bool {
 	return !strings.HasPrefix(g.state, "sync.") && !strings.HasPrefix(g.state, "chan ") && g.state != "select"
