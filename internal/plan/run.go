@@ -220,7 +220,7 @@ func (r *run) verify() (err error) {
 	if r.Reason != "" {
 		return nil
 	}
-	if doubt := r.Session.Runtime.DoubtNames(r.Context()); doubt != "" {
+	if doubt := r.Session.Runtime.DoubtProofs(r.Context()); doubt != "" {
 		r.GiveUp(doubt)
 		r.Completed = check.Size{}
 		return nil

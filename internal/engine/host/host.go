@@ -33,7 +33,7 @@ type Host struct {
 	giveBack []func()
 
 	running  atomic.Pointer[Bubble]
-	runs uint
+	runs     uint
 	schedule schedule
 	failure  atomic.Pointer[error] // the first reason why the check cannot go on
 	lookups  atomic.Uint64         // of host names

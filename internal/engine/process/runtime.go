@@ -54,8 +54,8 @@ func (rt *Runtime) Close() {
 	rt.host.Close()
 }
 
-// DoubtNames returns why no search of this code can be a proof, or "".
-func (rt *Runtime) DoubtNames(ctx context.Context) string {
+// DoubtProofs returns why no search of this code can be a proof, or "".
+func (rt *Runtime) DoubtProofs(ctx context.Context) string {
 	if doubt := rt.host.Doubt(); doubt != "" {
 		return doubt
 	}
