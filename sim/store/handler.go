@@ -87,17 +87,20 @@ func (s *Server[S]) call(in input, reversed bool) (result, error) {
 // handle returns what the model does with a request, once it has been seen to do the same again.
 // Absolute says that the state's times are.
 func (s *Server[S]) handle(in input, absolute bool) (result, error) {
-	var first, again result
+	var first result
+	var unique bool
 	err := supervise(func() (err error) {
 		if first, err = s.call(in, false); err != nil {
 			return err
 		}
 		latest := sample{in, first.fingerprint(in)}
 		if first.readClock = first.readClock || !absolute && len(in.data.times)+len(first.data.times) > 0; first.readClock && !absolute {
-			again, first.relative, err = s.isRelative(latest)
+			unique, first.relative, err = s.isRelative(latest, first.err)
 		}
 		if err == nil && !first.relative {
+			var again result
 			again, err = s.repeat(latest)
+			unique = identical(first.err, again.err)
 		}
 		if err != nil {
 			return err
@@ -108,7 +111,7 @@ func (s *Server[S]) handle(in input, absolute bool) (result, error) {
 		return result{}, fmt.Errorf("the store %s, on the request %s: %w", s.model.Name, describeCommand(in.cmd), err)
 	}
 	if first.err != nil {
-		first.reply = s.withError(first.reply, first.err, identical(first.err, again.err))
+		first.reply = s.withError(first.reply, first.err, unique)
 	}
 	return first, nil
 }
@@ -136,5 +139,5 @@ func (s *Server[S]) initial(now time.Time) (dated, error) {
 	if err != nil {
 		return dated{}, fmt.Errorf("the model's Init: %w", err)
 	}
-	return date(both[0], now, len(both[0].times) > 0), nil
+	return dated{}.replacedBy(both[0], now, len(both[0].times) > 0), nil
 }

@@ -77,7 +77,7 @@ func (t *errorTable) number(err error, text string, unique bool) string {
 	return strconv.Itoa(t.byText[text][at])
 }
 
-func identical(a, b error) bool { return reflect.ValueOf(a).Comparable() && a == b } //nolint:errorlint // it is identity that is in question
+func identical(a, b error) bool { return a != nil && reflect.ValueOf(a).Comparable() && a == b } //nolint:errorlint // it is identity that is in question
 
 // find returns an error by its number. Its text differs only if it names a random value that locksim could not seed,
 // which the caller must read as the one that it sent.

@@ -29,10 +29,12 @@ type samples struct {
 	list    []sample
 	calls   int // of handle
 	clocked int // how many of the list have been repeated on a virtual clock
+	// relative has the inputs, each with its result, that isRelative has passed. Live runs meet them again.
+	relative map[digest]bool
 }
 
 const (
-	maxSamples = 64
+	maxSamples, maxRelative = 64, 500_000
 	// For this many requests every sample is repeated after each. From then on one is, after every few.
 	thoroughCalls, callsPerRepeat = 24, 4
 )
@@ -40,7 +42,22 @@ const (
 func (s *samples) clear() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.list, s.calls, s.clocked = nil, 0, 0
+	s.list, s.calls, s.clocked, s.relative = nil, 0, 0, map[digest]bool{}
+}
+
+func (s *samples) findRelative(d digest) (unique, known bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	unique, known = s.relative[d]
+	return unique, known
+}
+
+func (s *samples) noteRelative(d digest, unique bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.relative) < maxRelative {
+		s.relative[d] = unique
+	}
 }
 
 // repeat calls the handler again at once. Go mostly ranges over a small map in the order in which it was filled,

@@ -76,7 +76,7 @@ func (x *step[S]) serve(w *waiter) bool {
 	readClock := r.readClock || changed && len(r.data.times) > 0 // to know how far off its deadlines are
 	absolute := x.data.absolute || readClock && !r.relative
 	if changed || absolute != x.data.absolute {
-		x.data = date(r.data, in.now, absolute)
+		x.data = x.data.replacedBy(r.data, in.now, absolute)
 	}
 	x.out.ReadClock, x.absolute = x.out.ReadClock || readClock, x.absolute || readClock && absolute
 	if w.timeout = r.timeout; w.timeout != 0 {

@@ -3,6 +3,7 @@ package store_test
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -93,4 +94,33 @@ func TestTimesStayAsTheyWereWritten(t *testing.T) {
 		later := server.State(p)
 		return fmt.Sprint(age, stamped.Sub(start).Round(time.Second), later.Stamped.Equal(stamped), later.Sent)
 	}, server), "[7s] 0s true 9999-12-31 00:00:00 +0000 UTC")
+}
+
+func TestOnlyATimeThatLayAheadExpires(t *testing.T) {
+	server := store.New(store.Model[map[string]time.Time]{Name: "times",
+		Handle: func(ctx context.Context, s *map[string]time.Time, args []string) ([]string, error) {
+			if *s == nil {
+				*s = map[string]time.Time{"lease": store.Now(ctx).Add(time.Second)}
+			}
+			(*s)[args[0]] = (*s)["lease"].Add(-time.Second) // the time of the first request
+			return nil, nil
+		}})
+	story := locksim.Explore(t, locksim.Program{Services: []sim.Service{server}, Processes: 1, Faults: &sim.Faults{},
+		Run: func(ctx context.Context, p *sim.Process) error {
+			for _, name := range []string{"first", "second"} { // the second comes at the very time of the expiry
+				_, _ = server.Call(ctx, p, name)
+				time.Sleep(time.Second)
+			}
+			p.Effect("end")
+			return nil
+		},
+		Invariants: []locksim.Invariant{{Name: "endless", Holds: func(_ context.Context, _ *sim.Process, effects []string) error {
+			if len(effects) > 0 {
+				return errors.New("it has ended")
+			}
+			return nil
+		}}}}).Story("endless")
+	if strings.Count(story, "expires") != 1 || !strings.Contains(story, "state[lease] expires") {
+		t.Errorf("want the lease to expire, and nothing else:\n%s", story)
+	}
 }
