@@ -23,7 +23,7 @@ type Leader struct {
 	Window    time.Duration // in which processes join and faults strike; default: half a TTL, and past the leader's first request after a wait
 	Processes int           // default 2
 	Database  sim.Database  // from simsql.MySQL or simpg.Postgres
-	Services  []sim.Service // from simkube.Leases or simetcd.Server
+	Services  []sim.Service // from simkube.Leases, simetcd.Server or store.New
 	Faults    *sim.Faults   // nil means any one crash, pause, lost reply, late request, failed call, partition or cancel
 
 	// Lengths are how long pauses, partitions, skews and clock jumps last. By default they are half a

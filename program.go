@@ -24,7 +24,7 @@ type Program struct {
 	Rounds    int           // jobs that a worker runs, one after another; default 1
 	Servers   int           // independent Redis servers; default 1
 	Database  sim.Database  // from simsql.MySQL or simpg.Postgres
-	Services  []sim.Service // from simkube.Leases or simetcd.Server
+	Services  []sim.Service // from simkube.Leases, simetcd.Server or store.New
 	Faults    *sim.Faults   // nil means sim.DefaultFaults()
 
 	// Lengths are how long pauses, partitions, skews and clock jumps last. By default they are 15 s, 31 s,

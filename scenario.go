@@ -45,7 +45,7 @@ type Lock struct {
 	Rounds    int           // jobs that a worker runs, one after another; default 1
 	Servers   int           // independent Redis servers; default 1
 	Database  sim.Database  // from simsql.MySQL or simpg.Postgres, for a lock that is kept there
-	Services  []sim.Service // from simkube.Leases or simetcd.Server
+	Services  []sim.Service // from simkube.Leases, simetcd.Server or store.New
 	Faults    *sim.Faults   // nil means sim.DefaultFaults()
 	Fence     model.Fence   // which of the ledger's operations check the token
 
@@ -76,7 +76,7 @@ type Election struct {
 	Takeover  int           // further ticks, in which no new fault strikes; default 6
 	Processes int           // default 2
 	Database  sim.Database  // from simsql.MySQL or simpg.Postgres; nil for an election on Redis
-	Services  []sim.Service // from simkube.Leases or simetcd.Server
+	Services  []sim.Service // from simkube.Leases, simetcd.Server or store.New
 	Faults    *sim.Faults   // nil means sim.DefaultFaults()
 
 	// Lengths are how long pauses, partitions, skews and clock jumps last. By default they are half a

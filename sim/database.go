@@ -7,8 +7,8 @@ import (
 	"github.com/locksim/locksim/internal/engine/wire"
 )
 
-// Service is a simulated server other than Redis and the SQL database. Get one from simkube.Leases or
-// simetcd.Server. It is opaque: its methods may change.
+// Service is a simulated server other than Redis and the SQL database. Get one from simkube.Leases,
+// simetcd.Server or store.New. It is opaque: its methods may change.
 type Service interface{ service }
 
 type service interface{ wire.Service }
