@@ -13,9 +13,10 @@ var mysqlExpectations = []expectation{
 	{"buggy/mysql-pool", "none", twoHolders.and(model.NoDeadlock, model.Handover, model.NoOrphan)},
 	{"fixed/mysql-pool", "none", nothingViolated},
 
-	// A session outlasts a pause. When the server ends one, its holder cannot know in time.
-	{"buggy/mysql-session", "default", nothingViolated},
+	// A session outlasts a pause. When the server ends one, its holder cannot know at once, so the
+	// default check gives it time to notice. An explicit disconnect gives it none.
+	{"buggy/mysql-session", "default", twoHolders.and(model.NoDeadlock, model.NoOrphan)}, // a refused RELEASE_LOCK leaves it in the pool
 	{"buggy/mysql-session", "disconnect", twoHolders},
-	{"fixed/mysql-session", "default", nothingViolated},
+	{"fixed/mysql-session", "default", violations{model.NoOverlap}},
 	{"fixed/mysql-session", "disconnect", violations{model.LeaseExclusion, model.NoOverlap}},
 }

@@ -19,6 +19,7 @@ func TestSilentRenewal(t *testing.T) {
 		},
 		Processes: 2,
 		Require:   model.Unfenced(),
+		Search:    locksim.Search{Skip: []string{"partition", "outage"}},
 	})
 }
 

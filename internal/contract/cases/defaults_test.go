@@ -66,7 +66,9 @@ func defaultLeader(name string, violates model.Property, l locksim.Leader, run f
 	return pair{name, violates, func(bug bool) locksim.Scenario {
 		l := l
 		l.Require = either(bug, []model.Property{violates}, nil)
-		l.Run = func(ctx context.Context, p *sim.Process, lead func(context.Context)) error { return run(ctx, p, lead, bug) }
+		l.Run = func(ctx context.Context, p *sim.Process, lead func(context.Context)) error {
+			return run(ctx, p, lead, bug)
+		}
 		return l
 	}}
 }

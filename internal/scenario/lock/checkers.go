@@ -303,9 +303,9 @@ func (s *step) noDeadlock() *world.Finding {
 func (s *step) handover() *world.Finding {
 	switch s.event.(type) {
 	case newcomerRefused:
-		return violation("locked out, though the lock was released")
+		return violation("locked out, though every job has ended")
 	case newcomerWaited:
-		return violation("had to wait, though the lock was released")
+		return violation("had to wait, though every job has ended")
 	}
 	return nil
 }

@@ -38,7 +38,9 @@ func (s *step) trackGrants() {
 	case acquireReturned:
 		s.noteFirstWrite(mine)
 		mine.latest = grant{}
-		if mine.known.rank == 0 {
+		// An Acquire may take a lock that does not run out, give it up, and be handed it again later.
+		handed := s.heldFor == forever && s.servers == 1 && s.owner.is(s.job) && !s.before.owner.is(s.job)
+		if mine.known.rank == 0 || handed {
 			mine.known = grant{rank: s.nextRank(), orEarlier: true}
 		} else {
 			mine.earlier = 0
@@ -60,9 +62,6 @@ func (s *step) trackGrants() {
 
 func (s *step) grantByCommand(e commandRan, mine *grants) {
 	if e.altered {
-		if s.heldFor == forever && s.servers == 1 {
-			*mine = grants{} // the command may have handed on a lock that this Acquire took earlier
-		}
 		s.noteFirstWrite(mine)
 	}
 	if s.takesLock(e) {

@@ -103,11 +103,13 @@ func (k keyLock) acquire(ctx context.Context, p *sim.Process, resource string, t
 
 // sessionLock is a named lock of MySQL.
 type sessionLock struct {
-	wait       int  // seconds, in GET_LOCK
-	silent     bool // it has no Lost
-	pingsPool  bool // and not the lock's own connection
-	fenced     bool
-	poolsAfter bool // an error, it puts the session back in the pool
+	wait         int  // seconds, in GET_LOCK
+	silent       bool // it has no Lost
+	pingsPool    bool // and not the lock's own connection
+	fenced       bool
+	drawsOnPool  bool // its token
+	keepsSession bool // Release does not end it, even if RELEASE_LOCK fails
+	poolsAfter   bool // an error, it puts the session back in the pool
 }
 
 const tokenTable = `CREATE TABLE tokens (id INT PRIMARY KEY, token BIGINT); INSERT INTO tokens VALUES (1, 0)`
@@ -127,9 +129,20 @@ func (s sessionLock) acquire(ctx context.Context, p *sim.Process, resource strin
 	}
 	held, lose := context.WithCancel(context.WithoutCancel(ctx))
 	lease := &model.Lease{Renews: true, Release: func(context.Context) error { lose(); endSession(); return nil }}
+	if s.keepsSession {
+		lease.Release = func(ctx context.Context) error {
+			_, err := conn.ExecContext(ctx, `DO RELEASE_LOCK(?)`, resource)
+			lose()
+			return errors.Join(err, conn.Close())
+		}
+	}
 	var result sql.Result
 	if s.fenced {
-		result, err = conn.ExecContext(ctx, `UPDATE tokens SET token = LAST_INSERT_ID(token + 1)`)
+		exec := conn.ExecContext
+		if s.drawsOnPool {
+			exec = p.SQL().ExecContext
+		}
+		result, err = exec(ctx, `UPDATE tokens SET token = LAST_INSERT_ID(token + 1)`)
 	} else if s.poolsAfter {
 		if err = p.SQL().PingContext(ctx); err != nil {
 			return nil, errors.Join(err, conn.Close())

@@ -129,6 +129,8 @@ func (s *step) ownerAfterChange(e serverChanged) {
 			o.entitled, o.mayHavePassed, o.judged = false, true, true
 		case ownersSession && o.othersWrote && e.waiterWoken:
 			*o = owner{}
+		case ownersSession && e.waiterWoken:
+			o.mayHavePassed = true
 		}
 	}
 	if s.undoes(e.effect, *o) {

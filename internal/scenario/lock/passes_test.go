@@ -113,6 +113,8 @@ func TestNoDeadlockWhileTheOthersLiveOn(t *testing.T) {
 	runAll(t, map[string]check{
 		"the session is ended":      {sessionLock{silent: true, fenced: true}.lock(), failure, nil},
 		"the session stays in pool": {sessionLock{silent: true, poolsAfter: true}.lock(), failure, properties{model.NoDeadlock}},
+		"RELEASE_LOCK is refused": {sessionLock{silent: true, keepsSession: true}.lock(),
+			scenario.Settings{Processes: 2, Database: tokensTable, Faults: &sim.Faults{Refusals: 1}}, properties{model.NoDeadlock}},
 	})
 }
 
@@ -138,6 +140,10 @@ func TestTimeToNotice(t *testing.T) {
 	// In an outage the pool fails too, so only a disconnect shows this one.
 	disconnect := scenario.Settings{Processes: 2, Database: tokensTable, Faults: &sim.Faults{Disconnects: 1}, TimeToNotice: true}
 	runAll(t, map[string]check{"it pings the pool": {sessionLock{pingsPool: true}.lock(), disconnect, twoHolders}})
+	t.Run("it draws its token on the pool", func(t *testing.T) {
+		stale := properties{model.NoStaleWrite}
+		check{sessionLock{silent: true, fenced: true, drawsOnPool: true}.lock(), disconnect, stale}.run(t, stale)
+	})
 }
 
 func TestLong(t *testing.T) {
