@@ -91,9 +91,13 @@ func (w *work) answer(me *session, other bool) {
 // endAlike reports whether two ways lead to the same state and
 // the same replies. The search then need not be asked, and a story does not mention it.
 func (w *work) endAlike(ways []way) bool {
+	const mostTrials = 4 // each one triples the work
+	if w.trials == mostTrials {
+		return false
+	}
 	var ends [2]*work
 	for i := range ends {
-		end := &work{server: w.clone(), now: w.now}
+		end := &work{server: w.clone(), now: w.now, trials: w.trials + 1}
 		if pgerr.Catch(func() {
 			ways[i].take(end)
 			end.settle()

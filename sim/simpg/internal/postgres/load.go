@@ -16,6 +16,7 @@ import (
 
 // Start returns a server that has run the script. Catalogs learns of its tables, and must not be used with another script.
 func Start(script string, now time.Time, shared *Catalogs) (wire.Server, error) {
+	syntax.Start()
 	shared.loadMu.Lock()
 	defer shared.loadMu.Unlock()
 	i := slices.IndexFunc(shared.loaded, func(w *work) bool { return !w.outcome.ReadClock || w.now.Equal(now) })
@@ -46,7 +47,7 @@ func load(script string, now time.Time, shared *Catalogs) (*work, error) {
 	if err != nil {
 		return nil, err
 	}
-	syntax.Start()
+	defer syntax.Save()
 	me := &session{pid: pidOf(wire.Session{})}
 	l := &loader{me: me, routines: map[string]string{}, skipped: map[string]bool{}, work: &work{now: now, loading: true, server: server{
 		shared: shared, sessions: []*session{me}, relations: []relation{{definition: &definition{kind: aSchema, name: "public"}}},

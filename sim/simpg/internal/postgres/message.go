@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/sim/simpg/internal/datum"
 	"github.com/locksim/locksim/sim/simpg/internal/pgerr"
+	"github.com/locksim/locksim/sim/simpg/internal/syntax"
 )
 
 // The first words of commands. Values travel in their text form, so that random ones can be recognised.
@@ -56,17 +58,20 @@ func Execute(sql string, args [][]byte) wire.Command {
 	return cmd
 }
 
+var (
+	commits    = regexp.MustCompile(`(?i)(?:^|;) ?(?:COMMIT|END)\b`)
+	tableLocks = regexp.MustCompile(`(?i)(?:^|;) ?(?:LOCK|CREATE|ALTER|DROP|TRUNCATE)\b`)
+)
+
 // MayCommit is false if it is certain that the commands end no transaction.
-func MayCommit(commands []wire.Command) bool {
-	return mayHave(commands, func(j job) bool { return j.Text("kind") == "TRANS_STMT_COMMIT" })
-}
+func MayCommit(commands []wire.Command) bool { return mayHave(commands, commits) }
 
 // MayLockTable is false if it is certain that the commands have no LOCK and no DDL.
-func MayLockTable(commands []wire.Command) bool { return mayHave(commands, locksTable) }
+func MayLockTable(commands []wire.Command) bool { return mayHave(commands, tableLocks) }
 
-func mayHave(commands []wire.Command, wanted func(job) bool) (found bool) {
-	err := pgerr.Catch(func() { found = slices.ContainsFunc((&request{commands: commands}).jobs(), wanted) })
-	return found || err != nil
+// mayHave does not parse, because processes call it (see syntax.Ready).
+func mayHave(commands []wire.Command, start *regexp.Regexp) bool {
+	return slices.ContainsFunc(commands, func(cmd wire.Command) bool { return start.MatchString(syntax.OneLine(cmd[1])) })
 }
 
 func arguments(cmd wire.Command) (args []datum.Value) {

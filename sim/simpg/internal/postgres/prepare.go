@@ -20,8 +20,7 @@ var parsesBatch = question{
 func (r *run) parseFirst(j job) {
 	parsed := j.parsed
 	if j.cached != nil && r.onceValue(func() datum.Value {
-		jobs := r.me.request.jobs()
-		if r.me.tx.explicit && (r.me.awaitsSnapshot() && !isQuery(j.Statement) || slices.ContainsFunc(jobs, locksTable)) {
+		if r.me.tx.explicit && (r.me.awaitsSnapshot() && !isQuery(j.Statement) || MayLockTable(r.me.request.commands)) {
 			return r.ask(parsesBatch)
 		}
 		return datum.Truth(false)
@@ -48,8 +47,4 @@ func (r *run) parse(p *plan) {
 
 func (s *session) awaitsSnapshot() bool {
 	return s.tx != nil && !s.tx.failed && s.tx.isolation >= repeatableRead && !s.tx.snapshot
-}
-
-func locksTable(j job) bool {
-	return j.Kind() == "LockStmt" || definers[j.Kind()] != nil
 }

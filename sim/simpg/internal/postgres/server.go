@@ -18,6 +18,7 @@ import (
 	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/sim/simpg/internal/pgerr"
+	"github.com/locksim/locksim/sim/simpg/internal/syntax"
 )
 
 type server struct {
@@ -70,6 +71,7 @@ type work struct {
 	outcome  wire.Outcome
 	now      time.Time
 	loading  bool // the schema is being loaded
+	trials   int  // how many choices before this one are only being tried, by endAlike
 	refusing pid  // the session that is to have a statement refused
 }
 
@@ -103,6 +105,7 @@ func (s *server) doing(do func(*work) bool) func(time.Time, time.Duration) (wire
 
 // change returns the outcome of some work on a copy of the state. The copy is thrown away if do reports false.
 func (s *server) change(now time.Time, do func(*work) bool) (wire.Outcome, error) {
+	defer syntax.Save()
 	w := &work{server: s.clone(), now: now}
 	changed := false
 	if err := pgerr.Catch(func() {

@@ -11,6 +11,7 @@ import (
 	"github.com/locksim/locksim/sim/simpg/internal/datum"
 	"github.com/locksim/locksim/sim/simpg/internal/pgerr"
 	"github.com/locksim/locksim/sim/simpg/internal/postgres"
+	"github.com/locksim/locksim/sim/simpg/internal/syntax"
 )
 
 type statement struct {
@@ -29,7 +30,7 @@ type portal struct {
 }
 
 func (b *backend) parse(m *pgproto3.Parse) error {
-	description, ok := b.catalogs.Describe(m.Query, b.path)
+	description, ok := b.describeText(m.Query)
 	if !ok {
 		b.batch.add(postgres.Prepare(m.Query), step{})
 		b.batch.doomed = true
@@ -49,6 +50,14 @@ func (b *backend) parse(m *pgproto3.Parse) error {
 	b.statements[m.Name] = statement{description, m.Query, cached || m.Name == "" && b.described[m.Query]}
 	b.batch.say(&pgproto3.ParseComplete{})
 	return nil
+}
+
+func (b *backend) describeText(sql string) (postgres.Description, bool) {
+	if !syntax.Ready(sql) {
+		b.p.StartAgain()
+		return postgres.Description{}, false
+	}
+	return b.catalogs.Describe(sql, b.path)
 }
 
 // earlierParses returns the commands that tell the server what was parsed before a request, where that can

@@ -6,17 +6,17 @@ import (
 	"strings"
 )
 
-// MaxDepth is the most levels that an expression or a query may have. The parser would overflow its stack on a few thousand.
-const MaxDepth = 500
+// maxDepth is the most levels that an expression or a query may have. The parser would overflow its stack on a few thousand.
+const maxDepth = 500
 
 var token = regexp.MustCompile(`(?s)[Ee]'(?:[^'\\]|\\.)*'|'[^']*'|"[^"]*"|/\*.*?\*/|--[^\n]*|\$\$.*?\$\$|[\pL_][\pL\d_$]*|::|[<>=!~|]+|[-+*/%^&#@?()\[\],;]`)
 
 // deepens lists the words that add a level, as an operator does. A list of terms with AND or OR is one level, however long.
 var deepens = strings.Fields("NOT IS ISNULL NOTNULL IN LIKE ILIKE BETWEEN COLLATE AT")
 
-// tooDeep tells from the text alone whether the parse tree would have more than about MaxDepth levels.
+// tooDeep tells from the text alone whether the parse tree would have more than about maxDepth levels.
 func tooDeep(sql string) bool {
-	if len(sql) < MaxDepth {
+	if len(sql) < maxDepth {
 		return false
 	}
 	// A level is what stands between brackets, or between CASE and END.
@@ -41,7 +41,7 @@ func tooDeep(sql string) bool {
 		case len(word) <= 3 && strings.Trim(word, "-+*/%^&#@?:<>=!~|") == "" || slices.Contains(deepens, word):
 			top.operators++
 		}
-		if top.deepest = max(top.deepest, top.operators+top.inner); len(levels)+top.queries+top.deepest > MaxDepth {
+		if top.deepest = max(top.deepest, top.operators+top.inner); len(levels)+top.queries+top.deepest > maxDepth {
 			return true
 		}
 	}

@@ -2,14 +2,13 @@
 package syntax
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 	"sync"
-
-	"github.com/wasilibs/go-pgquery/parser"
 
 	"github.com/locksim/locksim/sim/simpg/internal/pgerr"
 )
@@ -19,10 +18,6 @@ type Statement struct {
 	*Node
 	SQL string
 }
-
-// Start compiles the parser, which takes seconds. It must be called before any process runs, or
-// the first one to send SQL would seem to hang.
-var Start = sync.OnceFunc(func() { _, _ = parser.ParseToJSON("") })
 
 // maxCached bounds the memory that code with a new text for every statement can take.
 const maxCached = 20_000
@@ -35,20 +30,23 @@ var cache struct {
 // Parse returns the statements of a text, which must not be changed. It panics with a syntax error.
 func Parse(sql string) []Statement {
 	cache.Lock()
-	defer cache.Unlock()
 	statements, ok := cache.parsed[sql]
-	if !ok && tooDeep(sql) {
-		panic(pgerr.Refusal(fmt.Sprintf("an expression or a query that is more than %d levels deep", MaxDepth)))
-	} else if !ok {
-		var err error
-		if statements, err = parse(sql); err != nil {
-			panic(pgerr.New("42601", "%v", err))
-		}
-		if cache.parsed == nil || len(cache.parsed) >= maxCached {
-			cache.parsed = map[string][]Statement{}
-		}
-		cache.parsed[sql] = statements
+	cache.Unlock()
+	if ok {
+		return statements
+	} else if tooDeep(sql) {
+		panic(pgerr.Refusal(fmt.Sprintf("an expression or a query that is more than %d levels deep", maxDepth)))
 	}
+	statements, err := parse(sql)
+	if err != nil {
+		panic(pgerr.New("42601", "%v", err))
+	}
+	cache.Lock()
+	defer cache.Unlock()
+	if cache.parsed == nil || len(cache.parsed) >= maxCached {
+		cache.parsed = map[string][]Statement{}
+	}
+	cache.parsed[sql] = statements
 	return statements
 }
 
@@ -56,11 +54,11 @@ func parse(sql string) ([]Statement, error) {
 	if strings.ContainsRune(sql, 0) {
 		return nil, errors.New("the text has a zero byte: it must be UTF-8")
 	}
-	text, err := parser.ParseToJSON(sql)
+	text, err := treeOf(sql)
 	if err != nil {
 		return nil, err
 	}
-	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	var tree any
 	if err := decoder.Decode(&tree); err != nil {
