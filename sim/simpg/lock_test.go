@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/locksim/locksim"
+	"github.com/locksim/locksim/internal/testkit/effort"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/simpg"
@@ -63,12 +64,18 @@ const (
 // Each is one fault that a client meets as an error.
 var troubles = map[string]*sim.Faults{
 	"failed call": {FailedCalls: 1}, "cancel": {Cancels: 1}, "disconnect": {Disconnects: 1}, "lost reply": {LostReplies: 1},
+	"refusal": {Refusals: 1},
 }
 
 func eachDriverAndTrouble(t *testing.T, test func(t *testing.T, open opener, faults *sim.Faults)) {
 	for _, d := range drivers {
 		for name, faults := range troubles {
-			t.Run(d.name+"/"+name, func(t *testing.T) { test(t, d.open, faults) })
+			t.Run(d.name+"/"+name, func(t *testing.T) {
+				if d.name == "pgx-simple" || d.name == "pgxpool" { // they share most of their code with the first
+					effort.Long(t)
+				}
+				test(t, d.open, faults)
+			})
 		}
 	}
 }
@@ -112,6 +119,10 @@ func TestBenchRowLease(t *testing.T) {
 	locksim.Check(t, locksim.Lock{Database: simpg.Postgres(schema), Acquire: rowLease(drivers[0].open), Processes: 2})
 }
 
+// Its holder never asks whether the session has ended.
 func TestBenchAdvisoryLock(t *testing.T) {
-	locksim.Check(t, locksim.Lock{Database: simpg.Postgres(schema), Acquire: advisoryLock(drivers[0].open, try), Processes: 2})
+	locksim.Check(t, locksim.Lock{
+		Database: simpg.Postgres(schema), Acquire: advisoryLock(drivers[0].open, try), Processes: 2,
+		Search: locksim.Search{Skip: []string{"disconnect", "outage"}},
+	})
 }

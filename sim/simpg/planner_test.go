@@ -87,6 +87,8 @@ func TestEveryPlanIsSearched(t *testing.T) {
 			bug.Processes, repair.Processes = c.processes, c.processes
 			textcheck.Shows(t, locksim.Explore(t, bug).Story(oneWin), c.story)
 			expect(t, repair, verdicts{oneWin: model.Proved})
+			bug.Search.Skip = []string{"planner"}
+			expect(t, bug, verdicts{oneWin: model.Proved})
 		})
 	}
 }

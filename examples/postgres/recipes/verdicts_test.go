@@ -2,6 +2,7 @@ package recipes_test
 
 import (
 	"database/sql"
+	"strings"
 	"testing"
 
 	"github.com/locksim/locksim"
@@ -18,17 +19,21 @@ var database = simpg.Postgres(recipes.Schema)
 func TestLocks(t *testing.T) {
 	const page = "docs/postgres.md"
 	const broken = "lease-exclusion, ledger, *no-overlap*"
+	sessionLasts := locksim.Search{Skip: []string{"disconnect", "outage"}} // for a holder that never asks whether it has ended
 	var rows []verdicts.Row
 	add := func(name string, l locksim.Lock, faults, violated string) {
-		l.Database, l.Processes = database, max(l.Processes, 2)
+		if l.Database, l.Processes = database, max(l.Processes, 2); l.Search.Skip != nil {
+			faults += ", skipping " + strings.Join(l.Search.Skip, " and ")
+		}
 		rows = append(rows, verdicts.Row{Subject: name, Faults: faults, Scenario: verdicts.Lock(l), Violated: violated})
 	}
 	add("NoTransaction", locksim.Lock{Acquire: recipes.NoTransaction}, "none", broken)
-	add("InTransaction", locksim.Lock{Acquire: recipes.InTransaction}, "default", "nothing")
-	add("ThroughPool, 2 workers", locksim.Lock{Acquire: recipes.ThroughPool, Workers: 2}, "none", broken+", *no-orphan*")
+	add("InTransaction", locksim.Lock{Acquire: recipes.InTransaction, Search: sessionLasts}, "default", "nothing")
+	add("ThroughPool, 2 workers", locksim.Lock{Acquire: recipes.ThroughPool, Workers: 2}, "none", "lease-exclusion, ledger, no-deadlock, handover, *no-overlap*, *no-orphan*")
 	add("OwnConnection, 2 workers", locksim.Lock{Acquire: recipes.OwnConnection, Workers: 2}, "none", "nothing")
-	add("OwnConnection", locksim.Lock{Acquire: recipes.OwnConnection}, "default", "nothing")
+	add("OwnConnection", locksim.Lock{Acquire: recipes.OwnConnection, Search: sessionLasts}, "default", "nothing")
 	add("OwnConnection", locksim.Lock{Acquire: recipes.OwnConnection}, "disconnect", broken)
+	add("Watched", locksim.Lock{Acquire: recipes.Watched}, "default", "*no-overlap*")
 	add("Watched", locksim.Lock{Acquire: recipes.Watched}, "disconnect", "nothing")
 	add("Watched", locksim.Lock{Acquire: recipes.Watched}, "disconnect+pause", "*no-overlap*")
 	add("LeaseFromBegin, 3 processes", locksim.Lock{Acquire: recipes.LeaseFromBegin, Processes: 3}, "none", "lease-exclusion, *no-overlap*")

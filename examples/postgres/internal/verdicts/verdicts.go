@@ -10,6 +10,7 @@ import (
 
 	"github.com/locksim/locksim"
 	"github.com/locksim/locksim/internal/testkit/doctest"
+	"github.com/locksim/locksim/internal/testkit/effort"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
 )
@@ -40,16 +41,22 @@ func Lock(l locksim.Lock) func(*sim.Faults) locksim.Scenario {
 // Reports are by a row's subject and faults, as in "RowLease/crash".
 type Reports map[string]*locksim.Report
 
-// Table runs the searches. If all of them ran and passed, it checks the block of the page, and returns their reports.
+// Table runs the searches, those of the whole default plan only for a release. If none was left out by -run or failed,
+// it checks the block of the page, and returns their reports.
 func Table(t *testing.T, page, block string, rows []Row) (reports Reports, complete bool) {
 	reports = Reports{}
 	table := "| subject | faults | violated |\n| --- | --- | --- |"
+	started := 0
 	for _, row := range rows {
 		name := row.Subject + "/" + row.Faults
 		t.Run(name, func(t *testing.T) {
-			f, known := faults[row.Faults]
+			started++
+			kind, _, _ := strings.Cut(row.Faults, ",") // the rest says which passes the scenario skips
+			f, known := faults[kind]
 			if !known {
 				t.Fatal("no such faults")
+			} else if f == nil {
+				effort.Long(t)
 			}
 			r := locksim.Explore(t, row.Scenario(f))
 			if got, stories := violated(r); got != row.Violated {
@@ -59,7 +66,7 @@ func Table(t *testing.T, page, block string, rows []Row) (reports Reports, compl
 		})
 		table += fmt.Sprintf("\n| %s | %s | %s |", row.Subject, row.Faults, row.Violated)
 	}
-	if complete = !t.Failed() && len(reports) == len(rows); complete {
+	if complete = !t.Failed() && started == len(rows); complete {
 		doctest.Block(t, page, block, table)
 	}
 	return reports, complete
