@@ -5,6 +5,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -187,4 +190,23 @@ func TestALeaseMayBeReleasedWithNow(t *testing.T) {
 			}
 			return lease, err
 		}})
+}
+
+// The release that saved it had no choice of plans, so it names none.
+func TestAnOlderScheduleTakesTheUsualPlan(t *testing.T) {
+	if os.Getenv("LOCKSIM_REPLAY") != "" {
+		locksim.Check(t, contest("CREATE TABLE job (id int, done bool); INSERT INTO job VALUES (1, false), (2, false)",
+			func(ctx context.Context, p *sim.Process) (int64, error) {
+				return changed(p.SQL().ExecContext(ctx, "UPDATE job SET done = true WHERE id IN (SELECT id FROM job WHERE NOT done LIMIT 1 FOR UPDATE)"))
+			}))
+		return
+	}
+	file := filepath.Join(t.TempDir(), "old.txt")
+	if err := os.WriteFile(file, []byte("locksim schedule 2\nproperty: one-win\n\nA begins\nA runs UPDATE\nA runs effect\nB begins\nB runs UPDATE\nB runs effect\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	replay := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	replay.Env = append(os.Environ(), "LOCKSIM_REPLAY="+file)
+	output, _ := replay.CombinedOutput()
+	textcheck.Shows(t, string(output), "one-win is violated", "runs A's subquery once")
 }

@@ -19,16 +19,17 @@ func TestVerdicts(t *testing.T) {
 	var rows []verdicts.Row
 	add := func(name string, l locksim.Lock, violated map[string]string) {
 		l.Database, l.Processes = simpg.Postgres(""), 2
-		for _, faults := range []string{"none", "crash", "pause", "lost reply", "late request", "failed call", "cancel", "disconnect"} {
+		for _, faults := range []string{"none", "crash", "pause", "lost reply", "late request", "failed call", "cancel", "refusal", "disconnect", "default"} {
 			rows = append(rows, verdicts.Row{Subject: name, Faults: faults, Scenario: verdicts.Lock(l), Violated: cmp.Or(violated[faults], "nothing")})
 		}
 	}
-	add("goose session", locksim.Lock{Acquire: libraries.GooseSession}, map[string]string{"disconnect": broken})
+	add("goose session", locksim.Lock{Acquire: libraries.GooseSession}, map[string]string{"disconnect": broken, "default": broken})
 	add("goose table", locksim.Lock{Acquire: libraries.GooseTable}, map[string]string{
 		"pause": "ledger, *no-overlap*", "cancel": broken + ", " + orphan,
-		"lost reply": orphan, "late request": orphan, "failed call": orphan, "disconnect": orphan,
+		"lost reply": orphan, "late request": orphan, "failed call": orphan, "refusal": orphan, "disconnect": orphan,
+		"default": broken + ", " + orphan,
 	})
-	add("migrate", locksim.Lock{Acquire: libraries.Migrate}, map[string]string{"disconnect": broken})
+	add("migrate", locksim.Lock{Acquire: libraries.Migrate}, map[string]string{"disconnect": broken, "default": broken})
 	verdicts.Table(t, page, "postgres-verdicts", rows)
 }
 

@@ -115,7 +115,7 @@ func (s *Session) tell(pass string, config func(*scenario.Plan) world.Config, st
 func (t *telling) run(steps script) (err error) {
 	defer abort.Catch(&err) // a snapshot may put a question to the servers
 	s := t.w.Start()
-	for step := 0; ; step++ {
+	for step := 0; ; {
 		choices, err := t.w.Choices(s, nil)
 		if err != nil {
 			return err
@@ -125,8 +125,13 @@ func (t *telling) run(steps script) (err error) {
 		if step < steps.steps {
 			at = steps.pick(step, choices, labels)
 		}
-		if at < 0 {
-			return t.stop(s, choices, labels, step < steps.steps)
+		switch {
+		case at >= 0:
+			step++
+		case step < steps.steps && len(choices) > 0 && choices[0].Move == world.Choose:
+			at = 0 // the schedule was saved before the server had this choice, when it always went the first way
+		default:
+			return t.stop(s, choices, labels, step, steps.steps)
 		}
 		c := choices[at]
 		saved := schedule.Step{Label: labels[at]}
@@ -152,16 +157,16 @@ func (t *telling) run(steps script) (err error) {
 	}
 }
 
-func (t *telling) stop(s *world.State, choices []world.Choice, labels []string, early bool) error {
+func (t *telling) stop(s *world.State, choices []world.Choice, labels []string, step, steps int) error {
 	t.now = t.snapshot(s)
-	misfit := &MisfitError{Step: len(t.path) + 1}
+	misfit := &MisfitError{Step: step + 1}
 	for i, c := range choices {
 		t.next = append(t.next, Option{Label: labels[i], Detail: t.detail(s, c), Fault: c.Costs(), Kind: c.Fault()})
 		if !c.Costs() {
 			misfit.Offered = append(misfit.Offered, labels[i])
 		}
 	}
-	if early {
+	if step < steps {
 		return misfit
 	}
 	return nil

@@ -26,7 +26,7 @@ type Row struct {
 var faults = map[string]*sim.Faults{
 	"none": {}, "default": nil, "crash": {Crashes: 1}, "pause": {Pauses: 1}, "lost reply": {LostReplies: 1},
 	"late request": {LateRequests: 1}, "failed call": {FailedCalls: 1}, "cancel": {Cancels: 1}, "skew": {Skews: 1},
-	"disconnect": {Disconnects: 1}, "partition": {Partitions: 1}, "clock jump": {ClockJumps: 1},
+	"refusal": {Refusals: 1}, "disconnect": {Disconnects: 1}, "partition": {Partitions: 1}, "clock jump": {ClockJumps: 1},
 	"crash+pause": {Crashes: 1, Pauses: 1}, "disconnect+pause": {Disconnects: 1, Pauses: 1},
 }
 
