@@ -19,9 +19,9 @@ func newTest() *cobra.Command {
 	return &cobra.Command{
 		Use:   testCommand + " [the arguments of go test]",
 		Short: "Run go test, for code that dials, holds mutexes or ranges over maps",
-		Long: `Runs go test with a standard library that is patched at build time, and gives its output and exit status.
-Inside a check, a client that dials for itself then reaches the simulated server, and mutexes, maps,
-math/rand/v2, os.Hostname and os.Getpid are under the check's control.`,
+		Long: `Runs go test with a standard library that is patched at build time, and gives its output and exit
+status. Inside a check, a client that dials for itself then reaches the simulated server, and
+mutexes, maps, math/rand/v2, os.Hostname and os.Getpid are under the check's control.`,
 		Example:            "  locksim test ./...\n  locksim test -race -run TestLock ./billing",
 		DisableFlagParsing: true,
 		RunE: func(_ *cobra.Command, args []string) error {

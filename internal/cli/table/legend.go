@@ -2,6 +2,7 @@ package table
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/locksim/locksim/internal/output/glossary"
 )
@@ -38,6 +39,17 @@ func faultLegend(rows []Row) string {
 	text := entry("faults", "what may strike in a schedule, at any moment: one of each kind that is named")
 	for _, e := range entries {
 		text += entry(rowIndent+e.Term, e.Meaning)
+	}
+	var passes []string
+	for _, row := range rows {
+		for _, p := range row.Report.Coverage.Passes {
+			if p.Complete {
+				passes = append(passes, p.Name)
+			}
+		}
+	}
+	if len(passes) > 0 {
+		text += entry("passes", "a default row also has smaller searches, where they can matter: "+strings.Join(unique(passes), ", "))
 	}
 	return text
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/locksim/locksim/internal/output/render"
 	"github.com/locksim/locksim/internal/output/report"
 	"github.com/locksim/locksim/internal/output/reporter"
+	"github.com/locksim/locksim/internal/scenario"
 )
 
 // Runner searches rows. The reports are the same with a Helper as without.
@@ -38,7 +39,12 @@ type Progress struct {
 type task struct {
 	Subject    string
 	Conditions catalog.Row
+	Faults     string // the row's own, as text: gob would drop what sim.Faults does not export, which asks for the passes
 	Brief      bool
+}
+
+func newTask(row Row, brief bool) task {
+	return task{row.Subject.Name, row.Conditions, scenario.FormatFaults(row.Conditions.Faults), brief}
 }
 
 type searcher func(context.Context, task, func(reporter.Progress)) (*report.Report, error)
@@ -81,7 +87,7 @@ func (r Runner) Run(ctx context.Context, rows []Row) ([]Row, error) {
 }
 
 func (r Runner) one(ctx context.Context, search searcher, at Progress) (*report.Report, error) {
-	found, err := search(ctx, task{at.Row.Subject.Name, at.Row.Conditions, r.Brief}, func(p reporter.Progress) {
+	found, err := search(ctx, newTask(at.Row, r.Brief), func(p reporter.Progress) {
 		if at.Progress = p; r.Progress != nil {
 			r.Progress(at)
 		}
@@ -96,6 +102,9 @@ func locally(t *testing.T) searcher {
 	return func(ctx context.Context, job task, progress func(reporter.Progress)) (*report.Report, error) {
 		subject, err := catalog.Find(job.Subject)
 		if err != nil {
+			return nil, err
+		}
+		if job.Conditions.Faults, err = scenario.ParseFaults(job.Faults); err != nil {
 			return nil, err
 		}
 		return reporter.Explore(ctx, t, subject.Scenario(job.Conditions),

@@ -69,7 +69,7 @@ function tell(section, text) {
   if (notice) notice.textContent = text;
 }
 
-// A story's title is as in "owner-release is violated: buggy/lock, 2 processes, 1 pause".
+// A story's title is the start of its headline, and its setting.
 function titleOf(section) {
   const heading = section.querySelector('h2').textContent;
   const setting = section.querySelector('.setting')?.textContent;
