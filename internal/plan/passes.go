@@ -22,6 +22,8 @@ type pass struct {
 	vary func(*Session, *scenario.Settings)
 	// needless, if not nil, returns the reason why the pass cannot matter to this code, or "".
 	needless func(*run) string
+	// always, if not nil, reports whether a row that varies the scenario is run for a literal Faults too.
+	always func(*run) bool
 	// search makes the row's searches. The default is one of all that the varied settings allow.
 	search func(*run) error
 }
@@ -129,7 +131,9 @@ func init() {
 			}},
 
 		{name: "long", what: "much time passes", assumes: "nothing lasts long",
-			vary: func(_ *Session, s *scenario.Settings) { s.Long, s.Faults = true, new(sim.Faults) }},
+			vary: func(_ *Session, s *scenario.Settings) { s.Long, s.Faults = true, new(sim.Faults) },
+			// No other schedule of a leader lasts for more than a few TTLs, and this is only one schedule.
+			always: func(r *run) bool { return r.Scenario.Shape == scenario.Leader }},
 
 		{name: Faults, search: (*run).severalFaults},
 		{name: Faults, search: (*run).verify},

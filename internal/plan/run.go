@@ -67,7 +67,7 @@ func (r *run) skips(name string) bool { return slices.Contains(r.Scenario.Skip, 
 
 func (r *run) runPasses() error {
 	rows := slices.DeleteFunc(slices.Clone(passes), func(p pass) bool {
-		return p.name != Faults && r.skips(p.name) || p.vary != nil && !r.Scenario.Planned()
+		return p.name != Faults && r.skips(p.name) || p.vary != nil && !r.Scenario.Planned() && (p.always == nil || !p.always(r))
 	})
 	for i, row := range rows {
 		if r.Halted() {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/process"
 )
 
@@ -70,4 +71,11 @@ func (p *Plan) Patience(turn time.Duration) time.Duration {
 	w := &p.World
 	turns := min(time.Duration(w.Processes*w.Workers*w.Rounds+p.MostFaults()+2), most/turn)
 	return turns*turn + timeouts
+}
+
+// KeepPatience raises the plan's patience to that of the scenario as it was written, which is prepared first. A pass
+// with fewer jobs or faults must not take a slow job for one that never ends. It can then also reuse the same histories.
+func (b Bench) KeepPatience(p *Plan) {
+	first, _ := probe.Once(b.Prober, "patience", func() (time.Duration, error) { return p.World.Patience, nil })
+	p.World.Patience = max(p.World.Patience, first)
 }

@@ -54,7 +54,6 @@ type Variant struct {
 	Frozen  bool          // timers that fall due in a pause fire only at its end, and a pause may strike in a sleep
 	Tosses  bool          // where a select may take either of two cases, the world picks one
 	Busy    uint8         // a bit for each such select of a history, first to last: set for the case that sends more
-	Lasts   time.Duration // if not 0, there is one schedule, with no fault, and it goes on for this long
 	Order   int           // under locksim test: another order of maps, and of goroutines that wake together
 	Alike   bool          // all jobs, but for a visitor's, draw the same random values
 }

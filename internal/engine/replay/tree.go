@@ -95,7 +95,7 @@ type Sent struct {
 
 const (
 	// MaxBurst is more commands than any code sends without waiting, short of a busy loop.
-	MaxBurst = 400
+	MaxBurst = process.MaxBurst
 	// maxParked bounds the processes that are kept alive at the tips of the tree, in the hope that
 	// the next input there need not wait for a replay.
 	maxParked = 48

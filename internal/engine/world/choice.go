@@ -124,7 +124,7 @@ func (w *World) choices(s *State, list []Choice) []Choice {
 			list = w.actionChoices(s, i, wire.Aftermath, Aftermath, list)
 		}
 	}
-	if o.OneSchedule || w.cfg.Variant.Lasts > 0 {
+	if o.OneSchedule {
 		return list[:min(len(list), first+1)]
 	}
 	return list

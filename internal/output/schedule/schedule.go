@@ -235,6 +235,9 @@ func (p *parser) field(name, value string) (err error) {
 		_, err = scenario.ParseFaults(value)
 	case "variant":
 		p.Variant, err = parseVariant(value)
+		if strings.Contains(strings.ToLower(value), formerLongRun) {
+			p.Pass = "long"
+		}
 	case "seed":
 		if p.Seed, err = strconv.ParseUint(value, 10, 64); err != nil {
 			err = errors.New("it must be a whole number")

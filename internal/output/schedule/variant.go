@@ -20,10 +20,12 @@ const (
 	reverseWords = "ties reversed"
 	mirrorWords  = "random values traded"
 	selectWords  = "selects go "
-	lastsWords   = "one faultless run of "
 	orderWords   = "maps or goroutines in order "
 	alikeWords   = "random values alike"
 )
+
+// formerLongRun begins the variant by which format 2 names what is now the pass "long".
+const formerLongRun = "one faultless run of "
 
 // extremeWords are by process.Extreme.Highest.
 var extremeWords = map[bool]string{false: " (lowest values)", true: " (highest values)"}
@@ -56,9 +58,6 @@ func variantWords(v process.Variant, clock string) string {
 	if v.Tosses {
 		parts = append(parts, selectWords+formatSides(v.Busy))
 	}
-	if v.Lasts != 0 {
-		parts = append(parts, lastsWords+v.Lasts.String())
-	}
 	if v.Reverse {
 		parts = append(parts, reverseWords)
 	}
@@ -79,7 +78,6 @@ func parseVariant(text string) (v process.Variant, err error) {
 		part = strings.TrimSpace(part)
 		draw, isDraw := strings.CutPrefix(part, drawWord)
 		clock, isClock := strings.CutPrefix(part, clockWord)
-		lasts, isLasts := strings.CutPrefix(part, lastsWords)
 		sides, isSelect := strings.CutPrefix(part, selectWords)
 		order, isOrder := strings.CutPrefix(part, orderWords)
 		known := true
@@ -92,8 +90,7 @@ func parseVariant(text string) (v process.Variant, err error) {
 			}
 		case isClock:
 			v.Clock, err = time.ParseDuration(clock)
-		case isLasts:
-			v.Lasts, err = time.ParseDuration(lasts)
+		case strings.HasPrefix(part, formerLongRun):
 		case isSelect:
 			v.Tosses = true
 			v.Busy, known = parseSides(sides)
@@ -108,7 +105,7 @@ func parseVariant(text string) (v process.Variant, err error) {
 		default:
 			known = false
 		}
-		if !known || err != nil || v.Draw < 0 || v.Lasts < 0 || max(v.Clock.Abs(), v.Lasts) > 2*scenario.MaxDuration {
+		if !known || err != nil || v.Draw < 0 || v.Clock.Abs() > 2*scenario.MaxDuration {
 			return v, errors.New(`it must be such as "jitter 3", "clock +500ms", "` + reverseWords + `" or "` + mirrorWords + `"`)
 		}
 	}

@@ -79,6 +79,7 @@ func (e Election) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan
 		return nil, err
 	}
 	t.setLengths(p, slices.Concat(b.LearnedExpiries(), lengths)...)
+	b.KeepPatience(p)
 	return p, nil
 }
 

@@ -101,15 +101,8 @@ func (l Leader) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan, 
 	p.OnVariant = func(cfg *world.Config) {
 		m := newMonitor(r, cfg.Processes, window, p.Longest())
 		cfg.Monitor, m.rowLife, m.left.run = m, seen.rowLives[cfg.Variant.Clock], run
-		if cfg.Variant.Lasts > 0 {
-			m.left.run, m.gap = cfg.Variant.Lasts, r.settle
-			cfg.Budget, cfg.Patience = world.Budget{}, cfg.Patience+m.left.run
-		}
 	}
 	p.OnVariant(w)
-	if !s.Long {
-		p.Variants = []process.Variant{{Lasts: min(run+min(400*ttl, max(time.Hour, 20*ttl)), scenario.MaxDuration).Truncate(time.Second) + time.Second}}
-	}
 	p.Bounds.TTL, p.Bounds.Grace, p.Bounds.Window = scenario.Duration(ttl), scenario.Duration(l.Grace), scenario.Duration(window)
 	p.Bounds.Settle = scenario.Duration(settle)
 	p.Sightings = sightings(w.Processes)

@@ -90,11 +90,12 @@ func (g Program) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan,
 	}
 	load := seen.workload
 	if s.Long {
-		load.longestDelay = scenario.JustPast(slices.Max(append(b.LearnedExpiries(), 24*time.Hour))).Round(process.Resolution)
+		load.longestDelay = scenario.JustPast(max(24*time.Hour, seen.setup[0].longestExpiry())).Round(process.Resolution)
 	}
 	load.install(w)
 	seen.setup.install(p, load.rules)
 	setTimes(p, seen.waits, b.LearnedExpiries()...)
+	b.KeepPatience(p)
 	p.Bounds.Rounds, p.Bounds.Servers, p.Lane = w.Rounds, max(1, s.Servers), "effects"
 	p.Sightings = []scenario.Sighting{
 		sawAction:  {What: "a job changed something", Warning: "no job ever had an effect, or changed anything on a server", Tests: s.Require},

@@ -25,6 +25,15 @@ func (s start) install(cfg *world.Config, r rules) {
 	cfg.Servers, cfg.Monitor, cfg.Epoch = s.servers, monitor{rules: r, events: s.effects}, s.epoch
 }
 
+func (s start) longestExpiry() (longest time.Duration) {
+	for _, server := range s.servers {
+		for _, entry := range server.Start.Entries() {
+			longest = max(longest, entry.TTL)
+		}
+	}
+	return min(longest, scenario.MaxDuration)
+}
+
 // setup has the start for each Variant.Clock that may be searched, since Setup may write the time.
 type setup map[time.Duration]start
 
