@@ -56,9 +56,9 @@ func TestCheatsAreRed(t *testing.T) {
 		{"never release", original.Stages(spoil(func(l *model.Lease) { l.Release = succeed })), "handover is violated"},
 		{"constant token", original.Stages(spoil(func(l *model.Lease) { l.Token = 1 })), "rising-tokens is violated"},
 		{"drop Extend", extend.Stages(solution.Fenced), "no-overlap is violated"},
-		{"refuse every Extend", extend.Stages(spoil(func(l *model.Lease) { l.Extend = refuse })), "nothing put it to the test"},
+		{"refuse every Extend", extend.Stages(spoil(func(l *model.Lease) { l.Extend = refuse })), "keeps-lease is violated"},
 		{"drop renewal", renewal.Stages(solution.Fenced), "no-overlap is violated"},
-		{"lose every lease", renewal.Stages(spoil(closed)), "nothing put it to the test"},
+		{"lose every lease", renewal.Stages(spoil(closed)), "keeps-lease is violated"},
 		{"appoint a master", seat.Stages(appoint("10.0.0.1")), "is violated"},
 	} {
 		t.Run(cheat.name, func(t *testing.T) {

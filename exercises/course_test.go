@@ -90,7 +90,7 @@ var course = []exercise{
 		start:    extend.Stages(extend.Acquire),
 		violates: []properties{nil, {model.LeaseExclusion}},
 		solved:   extend.Stages(solution.ExtendOwn),
-		quotes:   []declaration{{"reviewed/renewal.go", "extendScript"}, {"reviewed/renewal.go", "Extend"}},
+		quotes:   []declaration{{"reviewed/renewal.go", "extendScript"}, {"reviewed/renewal.go", "Extend"}, {"internal/solution/extend.go", "ExtendOwn"}},
 		tempting: []wrongFix{{"retake", extend.Stages(solution.ExtendOrRetake), properties{model.LeaseExclusion}}},
 	},
 	{
@@ -104,10 +104,10 @@ var course = []exercise{
 	{
 		file:     "07-majority/lock.go",
 		start:    majority.Stages(majority.Acquire),
-		violates: []properties{{model.LeaseExclusion}, nil, {model.NoOrphan}},
+		violates: []properties{{model.LeaseExclusion}, {model.Handover}, {model.Handover, model.NoOrphan}},
 		solved:   majority.Stages(solution.Majority),
 		quotes:   []declaration{{"internal/solution/majority.go", "Majority"}, {"internal/solution/majority.go", "takeAll"}},
-		tempting: []wrongFix{{"no undo", majority.Stages(solution.MajorityWithoutUndo), properties{model.NoOrphan}}},
+		tempting: []wrongFix{{"no undo", majority.Stages(solution.MajorityWithoutUndo), properties{model.Handover}}},
 	},
 	{
 		file:     "08-seat/election.go",

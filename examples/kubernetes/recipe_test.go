@@ -22,6 +22,8 @@ func simulated(p *sim.Process) *rest.Config {
 func billing() locksim.Leader {
 	return locksim.Leader{
 		Services: []sim.Service{simkube.Leases()},
+		// At its defaults, client-go lets two lead if a renewal almost times out and the next ones fail.
+		Search: locksim.Search{Skip: []string{"slow"}},
 		Run: func(ctx context.Context, p *sim.Process, lead func(term context.Context)) error {
 			ctx = klog.NewContext(ctx, klog.Logger{}) // or every one of many runs would log
 			return kubernetes.Elect(ctx, simulated(p), rand.Text(), kubernetes.Defaults, lead)

@@ -80,6 +80,14 @@ func TestBenchClientGo(t *testing.T) {
 	locksim.Check(t, l)
 }
 
+// This is why the recipe skips the pass.
+func TestDefaultsFailSlow(t *testing.T) {
+	effort.Long(t)
+	l := election(kubernetes.Defaults, &sim.Faults{Slows: 1, Partitions: 1})
+	story := violated(t, l)
+	textcheck.Shows(t, story, "one-leader is violated", `4\.999s`, "cannot reach kube", "have both been leading")
+}
+
 func TestWorkThatIgnoresItsTerm(t *testing.T) {
 	l := election(kubernetes.Defaults, partition)
 	run := l.Run

@@ -24,6 +24,7 @@ func election(options manager.Options) locksim.Leader {
 	log.SetLogger(logr.Discard())
 	return locksim.Leader{
 		Services: []sim.Service{simkube.Leases()},
+		Search:   locksim.Search{Skip: []string{"slow"}}, // as for client-go, on which the manager is built
 		Run: func(ctx context.Context, p *sim.Process, lead func(term context.Context)) error {
 			config := &rest.Config{Host: simkube.Host, Transport: simkube.Transport(p)}
 			config.ContentType = "application/json"
