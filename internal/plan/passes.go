@@ -43,8 +43,12 @@ func init() {
 		{name: Faults, search: (*run).singleFaults},
 
 		{name: "workers", field: "Workers", what: "two jobs at once in one process", assumes: "a process runs one job at a time",
-			vary: func(_ *Session, s *scenario.Settings) {
-				s.Processes, s.Workers, s.Faults = 1, cmp.Or(s.Workers, 2), new(sim.Faults)
+			vary: func(session *Session, s *scenario.Settings) {
+				workers := 2
+				if session.Scenario.Shape == scenario.Program && s.Processes <= 4 { // its rules may count on so many jobs
+					workers = max(workers, s.Processes)
+				}
+				s.Processes, s.Workers, s.Faults = 1, cmp.Or(s.Workers, workers), new(sim.Faults)
 			},
 			needless: func(r *run) string {
 				switch program := r.Scenario.Shape == scenario.Program; {
@@ -107,9 +111,12 @@ func init() {
 		{name: "rounds", field: "Rounds", what: "a second job or term in the same process", assumes: "a process runs only one job, or serves only one term",
 			vary: func(session *Session, s *scenario.Settings) {
 				s.Faults = scenario.FaultsOf(session.Main.World.Budget.Most, 1)
-				if session.Scenario.Shape == scenario.Leader { // with no rival, it has to win again
+				switch session.Scenario.Shape {
+				case scenario.Leader: // with no rival, it has to win again
 					s.Processes = 1
-				} else {
+				case scenario.Program: // each of its processes may have a role
+					s.Rounds = cmp.Or(s.Rounds, 2)
+				default:
 					s.Processes, s.Rounds = min(2, session.Main.World.Processes), cmp.Or(s.Rounds, 2)
 				}
 			},
