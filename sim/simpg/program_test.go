@@ -24,6 +24,8 @@ func TestProgram(t *testing.T) {
 			want = verdicts{"at-most-twice": model.Violated}
 		} else if faults.Disconnects > 0 && strings.Contains(t.Name(), "simple") {
 			want = nil
+		} else if faults.Refusals > 0 { // a statement that is refused has not run
+			want["reported"] = model.Proved
 		}
 		count := func(judge func(n int, effects []string) bool) func(context.Context, *sim.Process, []string) error {
 			return func(ctx context.Context, p *sim.Process, effects []string) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"reflect"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/locksim/locksim"
 	"github.com/locksim/locksim/sim"
@@ -151,6 +153,27 @@ func TestAnIdleTransactionIsEndedWithAnError(t *testing.T) {
 			return fmt.Errorf("COMMIT returned %w", err)
 		}
 		return nil
+	})
+}
+
+// Newer releases of pgx wait for that before they close a connection, and its locks must not outlast the wait.
+func TestTheServerHangsUpAfterGoodbye(t *testing.T) {
+	run(t, func(ctx context.Context, p *sim.Process) error {
+		pooled, err := simpg.Pool(p).Acquire(ctx)
+		if err != nil {
+			return err
+		}
+		conn := pooled.Hijack().PgConn()
+		defer conn.Close(ctx)
+		if err := conn.Exec(ctx, "SELECT pg_advisory_lock(1)").Close(); err != nil {
+			return err
+		}
+		conn.Frontend().Send(&pgproto3.Terminate{})
+		if err := errors.Join(conn.Frontend().Flush(), conn.Conn().SetDeadline(time.Now().Add(time.Second))); err != nil {
+			return err
+		}
+		_, err = io.Copy(io.Discard, conn.Conn())
+		return err
 	})
 }
 

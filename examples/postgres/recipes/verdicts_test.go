@@ -33,7 +33,7 @@ func TestLocks(t *testing.T) {
 	add("OwnConnection, 2 workers", locksim.Lock{Acquire: recipes.OwnConnection, Workers: 2}, "none", "nothing")
 	add("OwnConnection", locksim.Lock{Acquire: recipes.OwnConnection, Search: sessionLasts}, "default", "nothing")
 	add("OwnConnection", locksim.Lock{Acquire: recipes.OwnConnection}, "disconnect", broken)
-	add("Watched", locksim.Lock{Acquire: recipes.Watched}, "default", "*no-overlap*")
+	add("Watched", locksim.Lock{Acquire: recipes.Watched}, "default", "nothing")
 	add("Watched", locksim.Lock{Acquire: recipes.Watched}, "disconnect", "nothing")
 	add("Watched", locksim.Lock{Acquire: recipes.Watched}, "disconnect+pause", "*no-overlap*")
 	add("LeaseFromBegin, 3 processes", locksim.Lock{Acquire: recipes.LeaseFromBegin, Processes: 3}, "none", "lease-exclusion, *no-overlap*")

@@ -86,6 +86,9 @@ func (n *narrator) ran(s *State, it item, move *servers.Move, how hearing) {
 		return
 	}
 	r := Row{Result: "waits", Fault: how == refused, Server: int(it.Server), Request: &n.w.Messages.Send(it.send()).Request}
+	if slices.ContainsFunc(n.w.Servers.State(move.Next).Offers, func(o servers.Offer) bool { return o.Pass != "" }) {
+		r.Result = "(is under way)" // it waits for nobody: the server has yet to choose a plan
+	}
 	for _, id := range move.Replies {
 		if reply := n.w.Messages.Reply(id); reply.SessionID == it.Session && !reply.Push {
 			r.Result, r.Reply = n.w.server(s, it.Server).Server.DescribeReply(reply.Reply), &reply.Reply

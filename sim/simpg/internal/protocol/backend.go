@@ -27,6 +27,7 @@ type backend struct {
 
 	started     bool
 	failed      bool
+	terminated  bool      // the client has said goodbye, and may wait for the server to hang up
 	cancelling  bool      // it carries a cancel request, and nothing else
 	interrupted *conn     // whose reader is to be woken once the process's mutex is free
 	cancelledAt time.Time // when a cancel request last named it
@@ -147,6 +148,7 @@ func (b *backend) configure(parameters map[string]string) {
 func (b *backend) handle(letter byte, body []byte) error {
 	switch letter {
 	case 'X':
+		b.terminated = true
 		return nil
 	case 'Q':
 		b.batch.add(postgres.Query(strings.TrimSuffix(string(body), "\x00")), step{simple: true})

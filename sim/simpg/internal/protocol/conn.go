@@ -92,6 +92,10 @@ func (c *conn) Write(b []byte) (int, error) {
 		}
 	}
 	n, err := c.Conn.Write(b)
+	if c.backend.terminated {
+		c.hangUp(nil)
+		_ = c.Conn.Close() // which cannot fail
+	}
 	if target := c.backend.interrupted; target != nil {
 		c.backend.interrupted = nil
 		_ = target.SetReadDeadline(time.Unix(1, 0)) // wakes its reader, and cannot fail
