@@ -127,6 +127,8 @@ func (s story) outcome(i int) string {
 	switch {
 	case failed(step):
 		return "fails"
+	case step.Result == "(is under way)":
+		return "has begun"
 	case step.Exchange == nil || step.Exchange.Reply == nil:
 		return "has to wait"
 	}

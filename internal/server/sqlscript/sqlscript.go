@@ -63,6 +63,7 @@ var (
 	// harmless matches the commands of psql that pg_dump writes, or that change only what psql prints.
 	harmless  = regexp.MustCompile(`^\\(?:restrict|unrestrict|connect|c|encoding|echo|timing|set ON_ERROR_STOP)\b`)
 	copyStart = regexp.MustCompile(`(?is)^COPY\s.*\sFROM\s+stdin\b`)
+	atomic    = regexp.MustCompile(`(?i)^BEGIN\s+ATOMIC\b`)
 	// routine matches the start of a statement whose body may hold semicolons between BEGIN and END.
 	routine = regexp.MustCompile(`(?i)^CREATE\s+(?:OR\s+REPLACE\s+)?(?:DEFINER\s*=\s*\S+\s+)?(?:FUNCTION|PROCEDURE|TRIGGER|EVENT)\b`)
 )
@@ -215,6 +216,7 @@ func (s *splitter) countBlocks(word string) {
 	s.lastWord = ""
 	switch {
 	case !is("BEGIN", "CASE", "END", "IF", "LOOP", "WHILE", "REPEAT"), strings.HasSuffix(before, "."), !routine.MatchString(before):
+	case is("BEGIN") && s.dialect == PostgreSQL && !atomic.MatchString(s.rest): // there it can be a name
 	case is("BEGIN"), is("CASE") && !afterEnd:
 		s.depth++
 	case is("END") && s.depth > 0:

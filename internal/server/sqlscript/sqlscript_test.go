@@ -58,6 +58,7 @@ func TestWhatEndsAStatement(t *testing.T) {
 	}
 	for _, whole := range []string{
 		`a '\'`, `a E'\';''\';'`, `a $$;$$ $x$ $$; $x$`, `a$b$ $1 # 2`, `CREATE RULE r AS ON INSERT TO t DO (a; b)`,
+		`CREATE FUNCTION f(begin int) RETURNS int RETURN 1`,
 		`CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT CASE WHEN a THEN 1 END; SELECT 2; END`,
 	} {
 		expect(t, sqlscript.PostgreSQL, whole+"; z", whole+" | z")

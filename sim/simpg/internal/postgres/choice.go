@@ -19,9 +19,9 @@ type question struct {
 // plannerPass is the name by which it does.
 const plannerPass = "planner"
 
-// planned makes the question for one place in one statement. Safe says how to write a query that has only the usual way.
+// planned makes the question for one place in one statement. Safe tells the reader how to write a query that has only one way.
 func planned(usual, other, safe string) *question {
-	return &question{usual: usual, other: other + " (the planner may; " + safe + ")", planner: true}
+	return &question{usual: usual, other: other + ". Its planner is free to. To rule that out, " + safe, planner: true}
 }
 
 // way is one of those in which the server may go on.

@@ -56,7 +56,7 @@ func newFinder(s *scope, where *filter) *finder {
 	} else if len(late) == 2 {
 		f.orders = append(f.orders, slices.Concat(order, []int{late[1], late[0]}))
 		f.swapped = planned("runs {P}'s two subqueries in the order in which they are written", "runs {P}'s second subquery before the first",
-			"separate statements keep their order")
+			"make them two statements")
 	}
 	for _, part := range where.last {
 		f.addSpare(part.subquery)
@@ -67,7 +67,7 @@ func newFinder(s *scope, where *filter) *finder {
 func (f *finder) addSpare(q *query) {
 	if q != nil && q.effects && !q.correlated {
 		f.spare = append(f.spare, spareQuery{q, planned("leaves out {P}'s subquery, which no row needs, and so takes none of its locks",
-			"runs {P}'s subquery, though no row needs it", "a statement of its own always runs")})
+			"runs {P}'s subquery, though no row needs it", "make it a statement of its own")})
 	}
 }
 

@@ -35,7 +35,7 @@ func (c *compiler) indexOrders() (orders []indexOrder) {
 		if slices.Contains(index.columns, "") || index.where == nil && !table.usesAny(used, index.columns[:1]) {
 			continue
 		}
-		order := indexOrder{used: planned("reads the rows for {P} in the order in which they were written", readsBy(index), "ORDER BY has one order")}
+		order := indexOrder{used: planned("reads the rows for {P} in the order in which they were written", readsBy(index), "select them with ORDER BY")}
 		if pgerr.Catch(func() {
 			for _, i := range table.positions(index.columns) {
 				column := expr{Type: table.columns[i].Type, eval: func(e *env) datum.Value { return e.rows[0].values[i] }}
@@ -77,7 +77,7 @@ func (s *selection) sortedByIndex() *question {
 	for _, index := range s.sources[0].table.indexes {
 		if s.sources[0].table.usesAny(s.order[0].reads, index.columns) {
 			return planned("calls "+s.where.calls[0].call+" for all of {P}'s rows, and sorts them afterwards", readsBy(index),
-				"a call on the rows of a sorted, MATERIALIZED WITH is made in their order, and only until there are enough")
+				"sort in a MATERIALIZED WITH, and make the call outside it")
 		}
 	}
 	return nil

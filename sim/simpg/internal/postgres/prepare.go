@@ -13,7 +13,7 @@ import (
 // it before. Which connection a job gets is down to chance, so the search takes both ways on any.
 var parsesBatch = question{
 	usual: "has the statements of {P}'s batch prepared already, from an earlier use of the connection",
-	other: "prepares all of {P}'s batch before it runs any, which takes the snapshot and locks the tables (LOCK in a request of its own comes first)",
+	other: "prepares all of {P}'s batch before it runs any, which takes the snapshot and locks the tables. To rule that out, send LOCK by itself first",
 }
 
 // parseFirst does what parsing those statements does that came before a job.

@@ -39,7 +39,7 @@ func (s *selection) planned() rowsFunc {
 	other := s.moving(inner, movable)
 	moved := planned("calls "+calls[0].call+" on the rows that {P}'s subquery returns, one by one",
 		"moves {P}'s call of "+calls[0].call+" into the subquery, where it runs for rows that are never returned",
-		"a LIMIT or OFFSET 0 in the subquery, or a MATERIALIZED WITH, keeps it out")
+		"end the subquery with OFFSET 0, or make it a MATERIALIZED WITH")
 	return func(outer *env, yield func([]datum.Value) bool) {
 		if (src.with == nil || src.with.inlined()) && outer.goesOtherWay(moved) {
 			other(outer, yield)

@@ -129,7 +129,7 @@ func (c *compiler) exists(n *syntax.Node) (x expr, simple *selection) {
 func recheck(form, instead string) *question {
 	return planned("runs {P}'s "+form+" subquery again for the row that has changed",
 		"has planned {P}'s "+form+" as a join, which "+instead,
-		"a condition on the row's own columns, or NOT IN, is always checked again")
+		"test the row's own columns, or use NOT IN")
 }
 
 const keepsItsRow = "after the wait sees only the row that it had matched before"
@@ -180,7 +180,7 @@ func losesAny(before, after [][]datum.Value) bool {
 // runsAgain is about a subquery with effects on the inner side of a nested loop. Each run skips the rows
 // that the statement has changed so far, so LIMIT 1 FOR UPDATE can give a new row every time.
 func runsAgain() *question {
-	return planned("runs {P}'s subquery once", "runs {P}'s subquery again for each row", "one after =, in ARRAY(…) or in a WITH runs once")
+	return planned("runs {P}'s subquery once", "runs {P}'s subquery again for each row", "put it after = or in a WITH")
 }
 
 func (c *compiler) inAsJoin(n *syntax.Node) expr {

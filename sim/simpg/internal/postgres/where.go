@@ -106,7 +106,7 @@ func (s *scope) filter(parts []conjunct) *filter {
 			f.plain = append(f.plain, part)
 		}
 	}
-	const safe = "CASE WHEN … THEN the call END has one order"
+	const safe = "write CASE WHEN the condition THEN the call END"
 	switch {
 	case len(f.calls) > 0 && len(s.sources) > 1:
 		panic(callInJoin(f.calls[0].call))
