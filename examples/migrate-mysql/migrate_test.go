@@ -13,6 +13,7 @@ import (
 	"github.com/locksim/locksim"
 	migratemysql "github.com/locksim/locksim/examples/migrate-mysql"
 	"github.com/locksim/locksim/internal/testkit/doctest"
+	"github.com/locksim/locksim/internal/testkit/effort"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/simsql"
@@ -42,6 +43,7 @@ func TestVerdicts(t *testing.T) {
 		{name: "lost reply", faults: sim.Faults{LostReplies: 1}},
 		{name: "late request", faults: sim.Faults{LateRequests: 1}},
 		{name: "failed call", faults: sim.Faults{FailedCalls: 1}},
+		{name: "refusal", faults: sim.Faults{Refusals: 1}, violated: []model.Property{model.NoDeadlock, model.NoOrphan}},
 		{name: "disconnect", faults: sim.Faults{Disconnects: 1},
 			violated: []model.Property{model.LeaseExclusion, model.ExclusiveAccess, model.NoStaleWrite, model.NoLostUpdate, model.NoOverlap}},
 	} {
@@ -62,6 +64,16 @@ func TestVerdicts(t *testing.T) {
 		table += fmt.Sprintf("\n| %s | %s | %s |", c.name, cmp.Or(strings.Join(required, ", "), string(model.Proved)), up.Verdict(appliedOnce.Name))
 	}
 	doctest.Block(t, page, "migrate-mysql verdicts", table)
+}
+
+// The lock has no token and never looks at its session, so a holder works on after a disconnect or an outage.
+// If the server refuses its release, it keeps the session, and with that the lock.
+func TestDefaultCheck(t *testing.T) {
+	effort.Long(t)
+	database := simsql.MySQLWith("CREATE TABLE applied (version INT)", "multiStatements=true")
+	locksim.Check(t, locksim.Lock{Acquire: migratemysql.Acquire, Database: database, Processes: 2, Work: 3 * time.Second,
+		Search: locksim.Search{Skip: []string{"disconnect", "outage", "refusal"}}})
+	locksim.Check(t, locksim.Program{Run: migratemysql.Up, Invariants: []locksim.Invariant{appliedOnce}, Database: database})
 }
 
 func expect(t *testing.T, fault string, r *locksim.Report, p model.Property, want model.Verdict) {

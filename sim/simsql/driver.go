@@ -5,6 +5,8 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"net"
+	"slices"
+	"sync"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -17,6 +19,7 @@ type connector struct {
 	config *mysql.Config
 	server mysqlwire.Server
 	gate   *sqlpool.Gate
+	open   *openConns
 }
 
 func (connector) Driver() driver.Driver { return new(mysql.MySQLDriver) }
@@ -40,7 +43,29 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	if !ok {
 		return nil, fmt.Errorf("this release of go-sql-driver/mysql is not supported: %T lacks a method", connected)
 	}
+	c.open.add(complete)
 	return conn{complete, socket, c.gate}, nil
+}
+
+// openConns are those of one process. Each has a goroutine, and closing the pool leaves the ones that the
+// code still holds, so they are closed when the process ends.
+type openConns struct {
+	mu  sync.Mutex
+	all []driverConn
+}
+
+func (o *openConns) add(c driverConn) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.all = append(slices.DeleteFunc(o.all, func(c driverConn) bool { return !c.IsValid() }), c)
+}
+
+func (o *openConns) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, c := range o.all {
+		_ = c.Close() // no server hears of it any more
+	}
 }
 
 // driverConn lists what database/sql may ask of the driver's connection.

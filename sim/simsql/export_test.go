@@ -13,7 +13,7 @@ import (
 // Open returns a handle whose sessions are those of dial.
 func Open(service sim.Database, dial func() wire.Stream) *sql.DB {
 	d := service.(database)
-	return sql.OpenDB(connector{config: d.config, server: mysqlwire.Server{
+	return sql.OpenDB(connector{config: d.config, open: new(openConns), server: mysqlwire.Server{
 		Product: d.product,
 		Link:    func(time.Duration) wire.Stream { return dial() },
 		Fails:   func(process.Prelude) bool { return false },

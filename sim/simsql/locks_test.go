@@ -13,6 +13,8 @@ import (
 	"github.com/locksim/locksim"
 	"github.com/locksim/locksim/fixed"
 	"github.com/locksim/locksim/internal/testkit/doctest"
+	"github.com/locksim/locksim/internal/testkit/effort"
+	"github.com/locksim/locksim/internal/testkit/realmysql"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/simsql"
@@ -25,6 +27,7 @@ type rowLease struct {
 	take, release, options string
 	countsDown             bool // its tokens fall
 	takesErrorForSuccess   bool
+	extend                 string // if set, the lease has an Extend, which fails unless this changes a row
 }
 
 const rowLeaseSchema = `CREATE TABLE lease (id INT PRIMARY KEY, owner VARCHAR(40), token BIGINT, until DATETIME(6));
@@ -45,6 +48,14 @@ func (l rowLease) lock() locksim.Lock {
 				_, err := p.SQL().ExecContext(ctx, release, owner)
 				return err
 			}}
+			if l.extend != "" {
+				lease.Extend = func(context.Context) error {
+					if extended, err := changed(p.SQL(), l.extend, owner); !extended {
+						return cmp.Or(err, errBusy)
+					}
+					return nil
+				}
+			}
 			result, err := p.SQL().ExecContext(ctx, take, step, owner, int(ttl.Seconds()))
 			if err != nil && l.takesErrorForSuccess {
 				return lease, nil
@@ -101,30 +112,40 @@ func rowInTransaction(query string) locksim.Lock {
 		}}
 }
 
+// skipping is for the locks above that last as long as their session. They have no token and never look at
+// that session, so a holder works on after a disconnect or an outage. The named lock also goes back to the
+// pool if its release is refused.
+func skipping(l locksim.Lock, passes ...string) locksim.Lock {
+	l.Search.Skip = passes
+	return l
+}
+
 type properties = []model.Property
 
 // Each property is broken by some lock below, and every property that a lock does not list is proved.
 func TestLockProperties(t *testing.T) {
 	overlap := properties{model.NoOverlap}
 	twoHolders := properties{model.LeaseExclusion, model.ExclusiveAccess, model.NoStaleWrite, model.NoLostUpdate, model.NoOverlap}
-	stuck := properties{model.Handover, model.NoOrphan} // until the process ends
+	stuck := properties{model.NoDeadlock, model.Handover, model.NoOrphan} // for as long as the process lives
 	var broken properties
 	for name, c := range map[string]struct {
 		lock     locksim.Lock
 		faults   sim.Faults
 		violated properties
 	}{
-		"row":                          {rowLease{}.lock(), *sim.DefaultFaults(), properties{model.NoOverlap, model.NoOrphan}},
-		"row, disconnect":              {rowLease{}.lock(), sim.Faults{Disconnects: 1}, properties{model.NoOrphan}},
-		"row, clientFoundRows":         {rowLease{options: "clientFoundRows=true"}.lock(), sim.Faults{Pauses: 1}, overlap},
-		"row, clock jump":              {rowLease{}.lock(), sim.Faults{ClockJumps: 1}, properties{model.LeaseExclusion, model.NoOverlap}},
-		"row, blind release":           {rowLease{release: "UPDATE lease SET until = '2000-01-01' WHERE ? <> ''"}.lock(), sim.Faults{Pauses: 1}, properties{model.OwnerRelease, model.NoOverlap}},
-		"row, never expires":           {rowLease{take: "owner = ''"}.lock(), sim.Faults{Crashes: 1}, properties{model.NoDeadlock}},
-		"row, release keeps the lease": {rowLease{release: "UPDATE lease SET owner = '' WHERE owner = ?"}.lock(), sim.Faults{}, properties{model.Handover, model.NoOrphan}},
-		"row, falling tokens":          {rowLease{countsDown: true}.lock(), sim.Faults{}, properties{model.RisingTokens}},
-		"row, error taken for success": {rowLease{takesErrorForSuccess: true}.lock(), sim.Faults{FailedCalls: 1}, append(properties{model.NoOrphan, model.RisingTokens}, twoHolders...)},
+		"row":                              {rowLease{}.lock(), *sim.DefaultFaults(), properties{model.NoOverlap, model.NoOrphan}},
+		"row, disconnect":                  {rowLease{}.lock(), sim.Faults{Disconnects: 1}, properties{model.NoOrphan}},
+		"row, clientFoundRows":             {rowLease{options: "clientFoundRows=true"}.lock(), sim.Faults{Pauses: 1}, overlap},
+		"row, clock jump":                  {rowLease{}.lock(), sim.Faults{ClockJumps: 1}, properties{model.LeaseExclusion, model.NoOverlap}},
+		"row, blind release":               {rowLease{release: "UPDATE lease SET until = '2000-01-01' WHERE ? <> ''"}.lock(), sim.Faults{Pauses: 1}, properties{model.OwnerRelease, model.NoOverlap}},
+		"row, never expires":               {rowLease{take: "owner = ''"}.lock(), sim.Faults{Crashes: 1}, properties{model.NoDeadlock}},
+		"row, release keeps the lease":     {rowLease{release: "UPDATE lease SET owner = '' WHERE owner = ?"}.lock(), sim.Faults{}, properties{model.Handover, model.NoOrphan}},
+		"row, Extend fails for odd tokens": {rowLease{extend: "UPDATE lease SET until = NOW(6) + INTERVAL 30 SECOND WHERE owner = ? AND token % 2 = 0"}.lock(), sim.Faults{}, properties{model.KeepsLease}},
+		"row, falling tokens":              {rowLease{countsDown: true}.lock(), sim.Faults{}, properties{model.RisingTokens}},
+		"row, error taken for success":     {rowLease{takesErrorForSuccess: true}.lock(), sim.Faults{FailedCalls: 1}, append(properties{model.NoOrphan, model.RisingTokens}, twoHolders...)},
 
-		"named":                       {namedLock{}.lock(), *sim.DefaultFaults(), nil},
+		"named":                       {skipping(namedLock{}.lock(), "disconnect", "outage", "refusal"), *sim.DefaultFaults(), nil},
+		"named, release refused":      {namedLock{}.lock(), sim.Faults{Refusals: 1}, properties{model.NoDeadlock, model.NoOrphan}},
 		"named, waits for ever":       {namedLock{take: "SELECT GET_LOCK('a', -1)"}.lock(), sim.Faults{Crashes: 1, Cancels: 1}, nil},
 		"named, disconnect":           {namedLock{}.lock(), sim.Faults{Disconnects: 1}, twoHolders},
 		"named, disconnect and pause": {namedLock{}.lock(), sim.Faults{Disconnects: 1, Pauses: 1}, twoHolders},
@@ -133,7 +154,7 @@ func TestLockProperties(t *testing.T) {
 		"named, another is released":  {namedLock{take: "SELECT GET_LOCK('a', 0)", release: "DO RELEASE_LOCK('b')"}.lock(), sim.Faults{}, stuck},
 		"named, sleeps it out":        {namedLock{take: "SELECT GET_LOCK('a', 0)", sleepsItOut: true}.lock(), sim.Faults{}, properties{model.NoLostWakeup}},
 
-		"transaction":              {rowInTransaction("SELECT id FROM gate WHERE id = 1 FOR UPDATE"), *sim.DefaultFaults(), nil},
+		"transaction":              {skipping(rowInTransaction("SELECT id FROM gate WHERE id = 1 FOR UPDATE"), "disconnect", "outage"), *sim.DefaultFaults(), nil},
 		"transaction, disconnect":  {rowInTransaction("SELECT id FROM gate WHERE id = 1 FOR UPDATE"), sim.Faults{Disconnects: 1}, twoHolders},
 		"transaction, shared lock": {rowInTransaction("SELECT id FROM gate WHERE id = 1 FOR SHARE"), sim.Faults{}, twoHolders},
 	} {
@@ -158,6 +179,35 @@ func TestLockProperties(t *testing.T) {
 }
 
 func TestBenchRowLease(t *testing.T) { locksim.Check(t, rowLock) }
+
+func TestTheSoundLocksPassTheDefaultCheck(t *testing.T) {
+	for product, database := range simulated {
+		t.Run(string(product)+"/row", func(t *testing.T) {
+			effort.Long(t) // TestBenchRowLease checks it without Extend
+			locksim.Check(t, locksim.Lock{Database: database(fixed.RowLockSchema, ""),
+				Acquire: func(ctx context.Context, p *sim.Process, resource string, ttl time.Duration) (*model.Lease, error) {
+					lock, err := fixed.AcquireRow(ctx, p.SQL(), resource, ttl)
+					if err != nil {
+						return nil, err
+					}
+					return &model.Lease{Release: lock.Release, Extend: lock.Extend, Token: lock.Token()}, nil
+				}})
+		})
+		t.Run(string(product)+"/named", func(t *testing.T) {
+			if product == realmysql.MariaDB {
+				effort.Long(t)
+			}
+			locksim.Check(t, locksim.Lock{Database: database(fixed.NamedLockSchema, ""),
+				Acquire: func(ctx context.Context, p *sim.Process, resource string, _ time.Duration) (*model.Lease, error) {
+					lock, err := fixed.AcquireNamed(ctx, p.SQL(), resource)
+					if err != nil {
+						return nil, err
+					}
+					return &model.Lease{Release: lock.Release, Token: lock.Token(), Renews: true}, nil
+				}})
+		})
+	}
+}
 
 var rowLock = locksim.Lock{
 	Database:  simsql.MySQL(fixed.RowLockSchema),

@@ -83,11 +83,16 @@ func (d database) AsEither() wire.Service {
 }
 
 func (d database) Open(p *process.Process, server int) *sql.DB {
-	return sql.OpenDB(connector{d.config, d.reachedBy(p, server), sqlpool.NewGate(p, server)})
+	open := process.Client(p, server, func() (*openConns, func()) {
+		open := new(openConns)
+		return open, open.close
+	})
+	return sql.OpenDB(connector{d.config, d.reachedBy(p, server), sqlpool.NewGate(p, server), open})
 }
 
 func (d database) Dial(p *process.Process, server int, addr string) net.Conn {
-	if !d.Listens(p, server, addr) && !(strings.HasPrefix(addr, "/") && strings.Contains(addr, "mysql")) {
+	isSocket := strings.HasPrefix(addr, "/") && strings.Contains(addr, "mysql")
+	if !isSocket && !d.Listens(p, server, addr) {
 		return nil
 	}
 	return mysqlwire.Dial(d.reachedBy(p, server))

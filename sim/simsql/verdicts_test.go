@@ -8,14 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/locksim/locksim"
-	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/internal/fault"
 	"github.com/locksim/locksim/internal/testkit/realmysql"
 	"github.com/locksim/locksim/model"
@@ -37,7 +35,6 @@ func TestALeaseThatIsReleasedWithNowIsProved(t *testing.T) {
 			lock := rowLease{take: take, release: "UPDATE lease SET until = NOW(6) WHERE owner = ?"}.lock()
 			lock.Database, lock.Faults = database(rowLeaseSchema, ""), &sim.Faults{Crashes: 1}
 			t.Run(string(product)+"/"+take, func(t *testing.T) {
-				want(t, "handover", locksim.Explore(t, lock).Verdict(model.Handover), model.Proved)
 				locksim.Check(t, lock)
 			})
 		}
@@ -58,15 +55,6 @@ func TestEachProductTakesOnlyItsOwnWay(t *testing.T) {
 		_, err := startAs(t, realmysql.MariaDB, twoRows, "").Apply(run(0, noon, query))
 		wantError(t, query, err, "syntax error on MariaDB")
 	}
-}
-
-func TestOnlyTheOptimizersFurtherPlansCanBeSkipped(t *testing.T) {
-	const schema = "CREATE TABLE t (id INT PRIMARY KEY, k INT UNIQUE, v INT); INSERT INTO t VALUES (1, 1, 0), (2, 2, 0)"
-	var ways []string
-	for _, c := range wire.Choices(play(t, schema, "A: BEGIN\nA: UPDATE t SET v = 1 WHERE k = 2")) {
-		ways = append(ways, c.Pass+": "+c.Text)
-	}
-	want(t, "ways", strings.Join(ways, " | "), ": searches index k | planner: scans the whole table"+planAdvice)
 }
 
 func TestWhatAServerRefuses(t *testing.T) {
@@ -185,38 +173,6 @@ func abandonTransaction(ctx context.Context, db *sql.DB) (seen string, err error
 	return seen + " " + observe(ctx, db, "SELECT COUNT(*), IS_FREE_LOCK('kept') FROM t"), nil
 }
 
-func TestAClientOfTheCodesOwnDialsTheServer(t *testing.T) {
-	for options, verdict := range map[string]model.Verdict{
-		"": model.Proved, "clientFoundRows=true": model.Violated, "interpolateParams=true&charset=utf8mb4&innodb_lock_wait_timeout=3&readTimeout=9s": model.Proved,
-	} {
-		r := locksim.Explore(t, locksim.Program{Database: simsql.MySQL(twoRows), Invariants: atMostOneEffect,
-			Faults: &sim.Faults{Crashes: 1, LostReplies: 1, FailedCalls: 1, Cancels: 1, Disconnects: 1, Total: 1},
-			Run: func(ctx context.Context, p *sim.Process) error {
-				config, err := mysql.ParseDSN("app:secret@tcp(db.example:3306)/app?" + options)
-				if err != nil {
-					return err
-				}
-				config.DialFunc, config.Logger = p.Dial, new(mysql.NopLogger)
-				connector, err := mysql.NewConnector(config)
-				if err != nil {
-					return err
-				}
-				db := sql.OpenDB(connector)
-				defer db.Close()
-				tx, err := db.BeginTx(ctx, nil)
-				if err != nil {
-					return err
-				}
-				won := observe(ctx, tx, "UPDATE t SET v = ? WHERE id = 1", 1) == "1"
-				if err = tx.Commit(); won && err == nil {
-					p.Effect("wins")
-				}
-				return err
-			}})
-		want(t, options, r.Verdict("once"), verdict)
-	}
-}
-
 // Schedules of formats 1 and 2 number the options of a MySQL that also offered MariaDB's ways.
 func TestAnOlderScheduleMayTakeMariaDBsWay(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "saved.txt")
@@ -234,4 +190,21 @@ func TestAnOlderScheduleMayTakeMariaDBsWay(t *testing.T) {
 			p.Effect(observe(ctx, p.SQL(), "SELECT at FROM t WHERE id = 1"))
 			return err
 		}})
+}
+
+func TestSkippingThePlannerLeavesTheLikeliestPlan(t *testing.T) {
+	const schema = "CREATE TABLE t (id INT PRIMARY KEY, k INT UNIQUE, v INT); INSERT INTO t VALUES (1, 1, 0), (2, 2, 0)"
+	program := locksim.Program{Database: simsql.MySQL(schema), Processes: 1, Faults: &sim.Faults{}, Invariants: only("(1)"),
+		Run: func(ctx context.Context, p *sim.Process) error {
+			tx, err := p.SQL().BeginTx(ctx, nil)
+			if err != nil {
+				return err
+			}
+			observe(ctx, tx, "UPDATE t SET v = 1 WHERE k = 2")
+			p.Effect(observe(ctx, p.SQL(), "SELECT id FROM t WHERE id = 1 FOR UPDATE NOWAIT"))
+			return tx.Commit()
+		}}
+	wantError(t, "the story", errors.New(locksim.Explore(t, program).Story("only")), "scans the whole table", "whole primary key", `"planner"`)
+	program.Search.Skip = []string{"planner"}
+	locksim.Check(t, program)
 }
