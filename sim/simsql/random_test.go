@@ -31,7 +31,7 @@ func testRandomTransactions(t *testing.T, server *realmysql.Server) {
 	db.SetMaxIdleConns(4)
 	var total tally
 	// Each of these found a rare rule of locking.
-	chosen := []uint64{5161, 7007, 7175, 10193, 11611, 12306, 13376, 20506, 149, 205, 1042, 1573, 1989, 2236, 2423, 2930, 3237, 5539}
+	chosen := []uint64{5161, 7007, 7175, 10193, 11611, 12306, 13376, 20506, 149, 205, 1042, 1573, 1989, 2236, 2423, 2930, 3237, 5539, 721}
 	for seed := *firstSeed; seed < *firstSeed+seeds(); seed++ {
 		chosen = append(chosen, seed)
 	}

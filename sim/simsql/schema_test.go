@@ -134,6 +134,10 @@ func TestWhatIsNotSimulatedAffectsOnlyItsTables(t *testing.T) {
 	const tables, row = "CREATE TABLE t (id INT PRIMARY KEY, at TIMESTAMP);\nCREATE TABLE u (id INT PRIMARY KEY);\n", "INSERT INTO t (id) VALUES (1);"
 	for rest, cause := range map[string]string{
 		"\n-- c\nALTER TABLE t\nENGINE=MyISAM":                                                                             "not simulated: ALTER TABLE t ENGINE=MyISAM (line 5)",
+		"ALTER TABLE t ENGINE=InnoDB, ROW_FORMAT=DYNAMIC":                                                                  "",
+		"ALTER TABLE t ADD s TEXT, ADD FULLTEXT words (s); DROP INDEX words ON t":                                          "",
+		"SET @s = IF(1, 'ALTER TABLE t ADD n INT', 'DO 0'); PREPARE p FROM @s; EXECUTE p; DEALLOCATE PREPARE p":            "run from a string",
+		"CREATE TABLE v (id INT, FOREIGN KEY (id) REFERENCES t (id)); ALTER TABLE v DROP FOREIGN KEY v_ibfk_1":             "",
 		"ALTER TABLE t NO SUCH CLAUSE":                                                                                     "syntax error",
 		"ALTER TABLE t ENGINE=MyISAM; DROP TABLE t; CREATE TABLE t (id INT)":                                               "",
 		"DROP TABLE t; CREATE TABLE t LIKE u":                                                                              "DDL other than",
@@ -167,6 +171,13 @@ func TestWhatIsNotSimulatedAffectsOnlyItsTables(t *testing.T) {
 	}
 }
 
+func TestAnInsertThatLeavesAForeignKeyNullIsNotAffected(t *testing.T) {
+	server := play(t, "CREATE TABLE u (id INT PRIMARY KEY); CREATE TABLE t (id INT, u INT DEFAULT NULL, FOREIGN KEY (u) REFERENCES u (id))",
+		"A: INSERT INTO t (id) VALUES (1) => A 1 row changed")
+	_, err := server.Apply(run(0, noon, "INSERT INTO t VALUES (2, DEFAULT), (3, 1)"))
+	wantError(t, "a row with a parent", err, "FOREIGN KEY from t to u")
+}
+
 func TestBadSchemasNameTheirCause(t *testing.T) {
 	for schema, cause := range map[string]string{
 		"CREATE TABLE t (id INT":                                 "never closed",
@@ -180,7 +191,7 @@ func TestBadSchemasNameTheirCause(t *testing.T) {
 		"INSERT INTO t VALUES (1)":                               "unknown table t",
 		"CREATE TABLE t (id INT);\nALTER TABLE t DROP v":         "unknown column v: ALTER TABLE t DROP v (line 2)",
 		"SET GLOBAL sql_mode = ''":                               "global",
-		"PREPARE s FROM 'DROP TABLE t'":                          "PREPARE",
+		"PREPARE s FROM @unknown; EXECUTE s":                     "EXECUTE",
 		"BEGIN":                                                  "transaction open",
 
 		"CREATE TABLE t (id INT UNIQUE); INSERT INTO t VALUES (1), (1)":                            "Duplicate entry '1'",

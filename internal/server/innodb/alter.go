@@ -73,7 +73,7 @@ func (l *loader) rebuild(old *table, changes []*sqlparser.DDL) error {
 func (a *alteration) apply(n *sqlparser.DDL) (err error) {
 	switch {
 	case n.ConstraintAction == sqlparser.DropStr:
-		// A constraint with no name of its own stays, since the name that the server gave it is not known here.
+		// A CHECK with no name of its own stays, since the name that the server gave it is not known here.
 		dropped := n.TableSpec.Constraints[0]
 		if !a.dropOmission(dropped.Name, func(o omission) bool { return !o.isTrigger() }) && dropped.Details == nil && a.key(dropped.Name) >= 0 {
 			return a.dropKey(dropped.Name)
@@ -174,7 +174,8 @@ func (a *alteration) changeKey(spec *sqlparser.IndexSpec, ifNotExists bool) erro
 	name, class := spec.ToName.String(), strings.ToLower(spec.Type)
 	switch {
 	case !slices.Contains([]string{"", "unique", "primary"}, class):
-		return nil // only functions that are refused can search it
+		a.addSearchKey(name)
+		return nil
 	case spec.Action == sqlparser.CreateStr && ifNotExists && a.key(name) >= 0:
 		return nil
 	case spec.Action == sqlparser.CreateStr:
@@ -195,8 +196,11 @@ func (a *alteration) changeKey(spec *sqlparser.IndexSpec, ifNotExists bool) erro
 
 func (a *alteration) dropKey(name string) error {
 	i := a.key(name)
+	if i < 0 && slices.Contains(a.searchKeys, strings.ToLower(name)) {
+		return nil
+	}
 	if i < 0 {
-		return unsupported("dropping the unknown key %s", name) // it may be one that was left out
+		return unsupported("dropping the unknown key %s", name) // the server may have named one so
 	}
 	a.keys = slices.Delete(a.keys, i, i+1)
 	return nil

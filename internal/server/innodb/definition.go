@@ -12,12 +12,13 @@ import (
 
 // definition is a table as its CREATE TABLE would state it. ALTER TABLE edits that, and builds anew.
 type definition struct {
-	name      string
-	product   Product
-	collation string // "" for the server's default
-	columns   []columnDefinition
-	keys      []keyDefinition
-	omissions []omission // other than keys
+	name       string
+	product    Product
+	collation  string // "" for the server's default
+	columns    []columnDefinition
+	keys       []keyDefinition
+	searchKeys []string   // their names, in lower case
+	omissions  []omission // other than keys
 }
 
 type columnDefinition struct {
@@ -52,7 +53,8 @@ func (d *definition) read(spec *sqlparser.TableSpec) (firstID int64, err error) 
 	}
 	for _, def := range spec.Indexes {
 		if def.Info.Spatial || def.Info.Fulltext || def.Info.Vector {
-			continue // only functions that are refused can search it
+			d.addSearchKey(def.Info.Name.String())
+			continue
 		}
 		if err := d.addKey(def.Info.Name.String(), def.Fields, def.Info.Unique, def.Info.Primary); err != nil {
 			return 0, err
@@ -108,6 +110,11 @@ func (d *definition) addColumn(def *sqlparser.ColumnDefinition, at int) error {
 	default:
 		return unsupported("a %s", strings.ToUpper(key))
 	}
+}
+
+// addSearchKey is for a FULLTEXT, SPATIAL or VECTOR key. Only functions that are refused can search it.
+func (d *definition) addSearchKey(name string) {
+	d.searchKeys = plus(d.searchKeys, strings.ToLower(name))
 }
 
 func (d *definition) key(name string) int {

@@ -17,7 +17,7 @@ const insertBatch, foldAfter = 32, 256
 var (
 	// writeTarget finds the table of a statement that writes to only one.
 	writeTarget = pattern(`^(?:(?:insert|replace)(?: (?:low_priority|delayed|high_priority|ignore|into)\b)*\s*(NAME)|` +
-		`update (?:ignore )?(NAME) set\b|delete from (NAME)(?: where\b|$))`)
+		`update (?:ignore )?(NAME)(?: (?:as )?\w+)? set\b|delete from (NAME)(?: where\b|$))`)
 	betweenRows = regexp.MustCompile(`\)\s*,\s*\(`)
 )
 

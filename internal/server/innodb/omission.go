@@ -27,7 +27,7 @@ const (
 	uniqueKey
 	foreignKey
 	check
-	jsonCheck // with which MariaDB makes a text column a JSON one. NULL passes it
+	jsonCheck // with which MariaDB makes a text column a JSON one
 	insertTrigger
 	updateTrigger
 	deleteTrigger
@@ -52,7 +52,7 @@ func (o omission) explain(owner *table) error {
 // usage is what a statement does to its table. The sets have one bit for each column.
 type usage struct {
 	inserts, updates, deletes bool
-	updated, inserted         uint64 // the columns to which it gives values
+	updated, inserted         uint64 // the columns that it may change, and that may not be NULL in a new row
 	searched                  uint64 // the columns by which an index could find or order its rows
 }
 
@@ -68,7 +68,7 @@ func (st *statement) usage() usage {
 		if u.updates && (c.onUpdate != nil || c.changesByItself) {
 			u.updated |= 1 << i
 		}
-		if u.inserts && slices.ContainsFunc(st.tuples[0], func(a assignment) bool { return a.column == i && a.to != nil }) {
+		if u.inserts && (st.insertsInto(i) || !st.table.defaultsToNull(i)) {
 			u.inserted |= 1 << i
 		}
 	}
@@ -81,6 +81,18 @@ func (st *statement) usage() usage {
 		u.searched = 0 // no other key can do better
 	}
 	return u
+}
+
+func (st *statement) insertsInto(column int) bool {
+	return slices.ContainsFunc(st.tuples, func(tuple []assignment) bool {
+		return slices.ContainsFunc(tuple, func(a assignment) bool { return a.column == column && a.to != nil })
+	})
+}
+
+func (t *table) defaultsToNull(column int) bool {
+	def := t.definition.columns[column].Type
+	_, isNull := def.Default.(*sqlparser.NullVal)
+	return (isNull || def.Default == nil) && def.GeneratedExpr == nil && !bool(def.Autoincrement)
 }
 
 // namedColumns is the set of the named columns. A name that the table lacks may stand for any of them.
@@ -108,9 +120,9 @@ func (o omission) affects(t *table, u usage) bool {
 		return u.searched&leading != 0
 	case uniqueKey:
 		return u.searched&leading != 0 || u.inserts || u.updated&columns != 0
-	case foreignKey, check:
+	case check:
 		return u.inserts || u.updated&columns != 0
-	case jsonCheck:
+	case foreignKey, jsonCheck: // NULL passes these
 		return (u.inserted|u.updated)&columns != 0
 	case insertTrigger:
 		return u.inserts
@@ -166,7 +178,9 @@ func (d *definition) addConstraint(def *sqlparser.ConstraintDefinition) error {
 		if call, ok := details.Expr.(*sqlparser.FuncExpr); ok && call.Name.EqualString("json_valid") {
 			o.kind = jsonCheck
 		}
-		d.omissions = plus(d.omissions, o)
+		if details.Enforced {
+			d.omissions = plus(d.omissions, o)
+		}
 		return nil
 	default:
 		return unsupported("the constraint %s", sqlparser.String(def))
@@ -179,6 +193,12 @@ func (d *definition) addForeignKey(name string, source sqlparser.Columns, def *s
 			list = append(list, c.String())
 		}
 		return list
+	}
+	for n := 1; name == ""; n++ {
+		given := fmt.Sprint(d.name, "_ibfk_", n) // as InnoDB names it
+		if !slices.ContainsFunc(d.omissions, func(o omission) bool { return o.name == given }) {
+			name = given
+		}
 	}
 	d.omissions = plus(d.omissions, omission{kind: foreignKey, name: name, columns: names(source),
 		parent: def.ReferencedTable.Name.String(), parentColumns: names(def.ReferencedColumns)})

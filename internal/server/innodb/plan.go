@@ -181,9 +181,17 @@ func (st *statement) equates(ix *index) bool {
 	return columnSet(ix.columns)&^st.equated == 0
 }
 
-// looksUp reports whether the server reads the statement's row while it plans.
-func (p *progress) looksUp() bool {
-	return p.plan.firstOnly || p.plan.unique && p.equates(p.plan.index) && p.contention != skipLocked
+// failsWhilePlanning reports whether the server was reading the statement's row in order to plan. It does so
+// for = on a unique key, and may for a range that has only one value.
+func (w *step) failsWhilePlanning(p *progress) bool {
+	switch {
+	case !p.plan.unique || p.contention == skipLocked:
+		return p.plan.firstOnly
+	case p.equates(p.plan.index):
+		return true
+	default:
+		return p.plan.lookup() && w.schema.product != Either && w.choose("fails after it has sent the columns", "fails before it has sent the columns") == 1
+	}
 }
 
 func (p plan) lookup() bool { return p.unique && len(p.spans) == 1 }

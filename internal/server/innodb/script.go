@@ -21,7 +21,7 @@ type loader struct {
 	now  time.Time
 	line int // of the statement at hand
 
-	routines   map[string][]string // the names in the body of each, by its own in lower case
+	routines   map[string][]string // the names in the body of each, by its own in lower case; also see noteText
 	events     map[string][]string // the same
 	inserted   map[*table]*inserted
 	begun      []contents // the tables as they were at BEGIN
@@ -68,8 +68,9 @@ func pattern(s string) *regexp.Regexp {
 
 var (
 	// withoutEffect matches what changes neither tables nor rows, or only matters while others use the server.
-	withoutEffect = pattern(`^(?:(?:un)?lock tables?|alter table NAME (?:dis|en)able keys$|grant|revoke|flush|analyze|optimize|check|show|` +
-		`(?:create|alter|drop|rename) (?:user|role)|set (?:password|default role)|change (?:master|replication))\b`)
+	withoutEffect = pattern(`^(?:(?:un)?lock tables?|alter table NAME (?:dis|en)able keys$|deallocate|` +
+		`alter table NAME(?:,? (?:engine\s*=?\s*innodb|(?:row_format|key_block_size|stats_\w+)\s*=?\s*\w+|force))+$|grant|revoke|flush|analyze|optimize|check|show|` +
+		`(?:create|alter|drop|rename) (?:user|role|tablespace)|set (?:password|default role)|change (?:master|replication))\b`)
 	// secondStatement matches the start of a statement inside another, as when a file lacks its last semicolon.
 	secondStatement   = pattern(`.\b(?:create (?:unique )?(?:table|index)|alter table|insert (?:ignore )?into|drop table|delete from|update NAME set)\b`)
 	mayHoldStatements = pattern(`^(?:(?:grant|revoke|show)\b|(?:create|alter) [^(]*?\b(?:trigger|procedure|function|event)\b)`)
@@ -91,6 +92,12 @@ func (l *loader) run(sql string) error {
 		return nil
 	case verb == "SET":
 		return l.set(sql)
+	case verb == "PREPARE":
+		l.noteText(namesIn(sql)[1:])
+		return nil
+	case verb == "EXECUTE" && len(l.tablesNamed(l.calledBy(namesIn(sql)))) > 0:
+		l.makeUnusable(l.calledBy(namesIn(sql)), l.locate(unsupported("a statement that is run from a string"), sql))
+		return nil
 	case verb == "CALL", verb == "SELECT", verb == "DO":
 		l.makeUnusable(l.calledBy(namesIn(sql)), l.locate(unsupported("a stored routine"), sql))
 		return nil
@@ -179,6 +186,9 @@ var (
 // set follows the settings that bear on what the script loads. The others end with its session, or
 // make no difference to a statement.
 func (l *loader) set(sql string) error {
+	if strings.HasPrefix(strings.TrimSpace(sql[len("SET"):]), "@") {
+		l.noteText(namesIn(sql)[1:])
+	}
 	for _, part := range setParts.FindAllString(sql[len("SET"):], -1) {
 		match := setPart.FindStringSubmatch(strings.ToLower(part))
 		if match == nil {

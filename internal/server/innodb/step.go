@@ -180,7 +180,7 @@ func (w *step) fail(s *session, failure *Error) {
 	// A SELECT sends the names of its columns before it reads a row, except for what it looks up while it
 	// plans. After that a driver's Query has succeeded, and only Rows.Err tells of the failure.
 	var columns []string
-	if p.returnsRows() && failure != errReadOnly && failure != errTableChanged && !p.looksUp() {
+	if p.returnsRows() && failure != errReadOnly && failure != errTableChanged && !w.failsWhilePlanning(p) {
 		columns = p.names
 	}
 	switch {

@@ -190,7 +190,8 @@ func (l *loader) calledBy(names []string) (found []string) {
 	for seen := map[string]bool{}; len(names) > 0; names = names[1:] {
 		if name := names[0]; !seen[name] {
 			seen[name] = true
-			names, found = append(slices.Clip(names), l.routines[name]...), append(found, l.routines[name]...)
+			body := slices.Concat(l.routines[name], l.routines["@"+name])
+			names, found = append(slices.Clip(names), body...), append(found, body...)
 		}
 	}
 	return found
@@ -200,5 +201,12 @@ func (l *loader) calledBy(names []string) (found []string) {
 func (l *loader) applyEvents() {
 	for _, name := range slices.Sorted(maps.Keys(l.events)) {
 		l.makeUnusable(slices.Concat(l.events[name], l.calledBy(l.events[name])), unsupported("the event %s, which names it,", name))
+	}
+}
+
+// noteText treats a variable or a prepared statement, whose name comes first, as a routine with the other names in its body.
+func (l *loader) noteText(names []string) {
+	if len(names) > 0 {
+		l.routines["@"+names[0]] = names[1:]
 	}
 }
