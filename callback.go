@@ -11,12 +11,11 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-// Callback makes a Lock's Acquire from a lock that runs a function while it is held, as in
-// WithLock(ctx, key, fn).
+// Callback returns an Acquire for a lock that runs a function while it is held, as in WithLock(ctx, key, fn).
 //
-// From inside fn, call job once with what there is to say about the lease, if anything: its Token,
-// or as Lost the Done channel of a context that the lock cancels. Leave Release nil. The call
-// returns when the job is done, and whatever the lock does after that is its release.
+// Call job once from inside fn, and pass it the lease. Set Token if the lock has one, and set Lost to the Done channel
+// of fn's context if the lock cancels that on a loss. Leave Release nil: job returns when the work is done, and
+// whatever the lock does after that counts as its release.
 func Callback(
 	withLock func(ctx context.Context, p *sim.Process, resource string, ttl time.Duration, job func(model.Lease)) error,
 ) func(ctx context.Context, p *sim.Process, resource string, ttl time.Duration) (*model.Lease, error) {

@@ -11,25 +11,25 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-// Leader is an election that runs its own loop, and the bounds within which to check it.
+// Leader describes a leader election that runs its own loop, and the bounds within which to check it.
 type Leader struct {
-	// Run is the program: it campaigns until ctx ends. On winning it calls lead, from any goroutine, and the
-	// process leads until term is done, when lead returns. A Run that returns has its context cancelled,
-	// and is started afresh a second later.
+	// Run campaigns until ctx ends. When it wins, it calls lead, from any goroutine. The process counts as the leader until
+	// term is done, and lead returns then. If Run returns, its context is cancelled, and it is started again a second
+	// later.
 	Run func(ctx context.Context, p *sim.Process, lead func(term context.Context)) error
 
-	TTL       time.Duration // for how long a dead leader keeps the others out; default: measured
-	Grace     time.Duration // for how long two may lead at once; default 0, which allows one instant
-	Window    time.Duration // in which processes join and faults strike; default: half a TTL, and past the leader's first request after a wait
+	TTL       time.Duration // how long a dead leader keeps the others out; measured by default
+	Grace     time.Duration // how long two processes may lead at once; default 0, which allows one instant
+	Window    time.Duration // the time in which processes start and faults strike; by default half a TTL, or until the leader's first renewal if that is later
 	Processes int           // default 2
 	Database  sim.Database  // from simsql.MySQL or simpg.Postgres
 	Services  []sim.Service // from simkube.Leases, simetcd.Server or store.New
-	Faults    *sim.Faults   // nil means any one crash, pause, lost reply, late request, failed call, partition or cancel
+	Faults    *sim.Faults   // nil means any one crash, pause, lost reply, late request, failed call or partition, a cancel besides, and the other passes
 
-	// Lengths are how long pauses, partitions, skews and clock jumps last. By default they are half a
-	// TTL, just past it, just past TTL + Grace, and just past each expiry that the code sets.
+	// Lengths are how long pauses, partitions and outages last, and how far clocks are skewed or jump. The defaults are
+	// half a TTL, just over a TTL, just over TTL + Grace, and just over each expiry that the code sets.
 	Lengths []time.Duration
-	// Require lists what Check demands. Empty means all three properties.
+	// Require lists the properties that Check must prove. Empty means all three.
 	Require []model.Property
 	Search  Search
 

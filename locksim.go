@@ -1,8 +1,19 @@
-// Package locksim checks distributed locks and elections, written as ordinary Go, against every
-// schedule of a simulated world within stated bounds.
+// Package locksim checks a distributed lock, leader election or job from a Go test. It runs your unmodified code
+// against simulated servers, and tries every order of events, with faults such as crashes and lost replies, within
+// stated bounds.
 //
-// A check borrows settings of the whole program, such as its number of cores and its sources of
-// randomness, so checks in parallel tests take turns.
+// Describe your code as a scenario, and pass it to [Check]:
+//
+//   - [Lock] is for a function that acquires a lock.
+//   - [Election] is for a scheduled job that only one process should run.
+//   - [Leader] is for a loop that campaigns for leadership and renews it.
+//   - [Program] is for any other code, with rules of your own.
+//
+// A schedule is one order of steps and faults. A property, such as "no two leases overlap", is proved if no schedule
+// breaks it. If one does, the test fails with that schedule told as a story. Start with docs/guide.md in this module.
+//
+// A check changes settings of the whole program while it runs, such as GOMAXPROCS and the sources of randomness. Checks
+// in parallel tests therefore take turns.
 package locksim
 
 import (
@@ -16,11 +27,11 @@ import (
 	"github.com/locksim/locksim/internal/output/verdict"
 )
 
-// Check fails the test, with the story, unless every required property is proved. It searches small
-// cases first, and stops soon after it has found one violated.
+// Check fails the test unless every required property is proved. It searches small cases first, and stops soon after it
+// finds a violation, whose story it prints.
 //
-// It first replays the schedules saved under testdata/locksim/<test name>/. A failure says how to
-// save one there, and how to run only that one, in a debugger say.
+// Before it searches, it replays any schedules saved under testdata/locksim/<test name>/. Set LOCKSIM_SAVE=1 to save
+// the schedules of a failure there. Set LOCKSIM_REPLAY to a file to run only that schedule, for example in a debugger.
 func Check(t *testing.T, s Scenario) {
 	t.Helper()
 	only := os.Getenv(verdict.ReplayVariable)
@@ -31,8 +42,8 @@ func Check(t *testing.T, s Scenario) {
 	}
 }
 
-// Explore gives a verdict on every property. A violation does not fail the test; a scenario that
-// cannot be run does.
+// Explore returns a verdict on every property. Unlike [Check], it does not stop at a violation or fail the test for
+// one. It fails the test only if the scenario cannot be run.
 func Explore(t *testing.T, s Scenario) *Report {
 	t.Helper()
 	session := open(t, s, reporter.Options{})

@@ -10,12 +10,13 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-// Program is your own code, judged by your own rules. Each worker of each process runs its rounds,
-// beginning each at any moment, and every invariant is asked after every step.
+// Program describes any code of your own, the rules that it must keep, and the bounds within which to check it. Each
+// process runs its jobs, which may start at any time. Every invariant is checked after every step.
 type Program struct {
 	// Setup is optional. It runs first, alone and with no fault, and every schedule starts from what it leaves.
 	Setup func(ctx context.Context, p *sim.Process) error
-	// Run is one job. An error that it returns is shown in the story, and is no violation.
+	// Run is one job. An error that it returns is shown in the story, but is not a violation. If every job fails even with
+	// no fault, the verdict is not-found.
 	Run        func(ctx context.Context, p *sim.Process) error
 	Invariants []Invariant // all are required
 
@@ -27,8 +28,9 @@ type Program struct {
 	Services  []sim.Service // from simkube.Leases, simetcd.Server or store.New
 	Faults    *sim.Faults   // nil means sim.DefaultFaults()
 
-	// Lengths are how long pauses, partitions, skews and clock jumps last. By default they are 15 s, 31 s,
-	// just past each expiry that the code sets, and just past the time for which a dead job turns the next away.
+	// Lengths are how long pauses, partitions and outages last, and how far clocks are skewed or jump. The defaults are 15
+	// s, 31 s, just over each expiry that the code sets, and just over the time for which a crashed job keeps the next one
+	// out.
 	Lengths []time.Duration
 	Search  Search
 
@@ -38,11 +40,11 @@ type Program struct {
 // Invariant is a rule that a Program must keep.
 type Invariant struct {
 	Name model.Property // as in "paid-once"; for Report.Verdict and Report.Story
-	// Holds returns an error, which the story quotes, if the rule is broken. It gets the effects so far, in
-	// order, and may read the servers through p: it sees committed data, takes no time and meets no fault.
-	// It must not write, wait, or keep anything from call to call.
+	// Holds returns an error if the rule is broken, and the story quotes it. It gets the text of each effect so far, in
+	// order. It may read the servers through p, where it sees committed data, takes no time and meets no fault. It must not
+	// write, wait, or keep anything from call to call.
 	Holds func(ctx context.Context, p *sim.Process, effects []string) error
-	// AtEnd asks only once every process has run or crashed and late requests have drained, not in every state.
+	// AtEnd checks the rule only at the end of a schedule, when every job has ended or crashed and no request is in flight.
 	AtEnd bool
 
 	_ struct{} // so that fields can be added

@@ -106,25 +106,13 @@ func TestSerializableStopsTheRaceWithADeadlock(t *testing.T) {
 }
 
 func TestVerdictPages(t *testing.T) {
+	const page = "docs/lessons.md"
 	t.Run("election", func(t *testing.T) {
-		const page = "docs/election.md"
-		doctest.Block(t, page, "first", verdictTable(t, electionExpectations, "buggy/election-first"))
-		doctest.Block(t, page, "story", docStory(t, "buggy/election-first", "none", model.AtMostOnce))
-		doctest.Block(t, page, "second", verdictTable(t, electionExpectations, "buggy/election-second"))
-		doctest.Block(t, page, "repairs", verdictTable(t, electionExpectations, "fixed/"))
-	})
-	t.Run("bugs", func(t *testing.T) {
-		doctest.Block(t, "docs/bugs.md", "verdicts", repairTable(t))
+		doctest.Block(t, page, "elections", verdictTable(t, electionExpectations, ""))
 	})
 	t.Run("fixed", func(t *testing.T) {
-		const page = "docs/fixed.md"
 		doctest.Block(t, page, "verdicts", verdictTable(t, lockExpectations, "fixed/"))
-		doctest.Block(t, page, "story", docStory(t, "fixed/lock", "restart", model.NoOverlap))
 	})
-}
-
-func docStory(t *testing.T, subject, row string, p model.Property) string {
-	return doctest.Fence(reportOn(t, subject, row).story(p))
 }
 
 // verdictTable shows what the search says, and takes only the choice of rows from the expectations.
@@ -138,19 +126,7 @@ func verdictTable(t *testing.T, rows []expectation, prefix string) string {
 	return table
 }
 
-// repairTable sets each shipped bug beside its repair.
-func repairTable(t *testing.T) string {
-	table := "| subject | faults | the bug violates | its repair violates |\n| --- | --- | --- | --- |\n"
-	for _, e := range shippedExpectations {
-		if !strings.HasSuffix(e.subject, "-repair") {
-			repair := expectation{subject: strings.TrimSuffix(e.subject, "-db-clock") + "-repair", row: e.row}
-			table += fmt.Sprintf("| `%s` | %s | %s | %s |\n", e.subject, e.row, e.violatedCell(t), repair.violatedCell(t))
-		}
-	}
-	return table
-}
-
-// violatedCell lists the violated properties, with the advisory ones in italics. The pages say that
+// violatedCell lists the violated properties, with the advisory ones in italics. The page says that
 // all others are proved.
 func (e expectation) violatedCell(t *testing.T) string {
 	subject, row := e.find(t)

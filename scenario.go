@@ -11,7 +11,7 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-// Scenario is a Lock, an Election, a Program or a Leader.
+// Scenario is a [Lock], an [Election], a [Program] or a [Leader].
 type Scenario interface {
 	internal() scenario.Scenario
 }
@@ -20,21 +20,21 @@ func init() {
 	scenario.Of = func(public any) scenario.Scenario { return public.(Scenario).internal() }
 }
 
-// Lock is a distributed lock, and the bounds within which to check it.
+// Lock describes a distributed lock, and the bounds within which to check it. Only Acquire must be set.
 //
-// Each round, a process calls Acquire on the resource "settlement". If it gets a lease it reads a
-// ledger, works, writes what it read plus one, and calls Release.
+// In each job, a process calls Acquire on the resource "settlement". If it gets a lease, it reads a counter called the
+// ledger, works for a while, writes what it read plus one, and calls Release.
 type Lock struct {
-	// Acquire takes the lock. An error or a nil lease means "not acquired". It is run many times,
-	// and must reach its servers only through p.
+	// Acquire takes the lock. An error or a nil lease means "not acquired". It runs many times, and must reach its servers
+	// only through p.
 	Acquire func(ctx context.Context, p *sim.Process, resource string, ttl time.Duration) (*model.Lease, error)
 
-	// TTL is passed to Acquire, and is how long a lease lasts. If the lock fixes its own, put that
-	// here. The default is 30 s.
+	// TTL is passed to Acquire, and is how long a lease lasts. If the lock has a fixed TTL of its own, put that here. The
+	// default is 30 s.
 	TTL time.Duration
-	// Work is the time between the job's read and its write, and may exceed TTL. The default is a
-	// tenth of TTL, or just over two TTLs for a lock that renews itself. If a lock closes Lost on
-	// purpose before that, as one does that never renews, the work ends just before it does.
+	// Work is the time between the job's read and its write, and may exceed TTL. The default is a tenth of TTL, or just
+	// over two TTLs for a lock that renews itself. If the lock closes Lost sooner by design, as one that never renews does,
+	// the default work ends just before that.
 	Work time.Duration
 	// Deadline, if set, is the timeout of the context that Acquire gets. An Acquire that blocks
 	// until it has the lock needs one, unless it always gets the lock in the end.
@@ -49,26 +49,27 @@ type Lock struct {
 	Faults    *sim.Faults   // nil means sim.DefaultFaults()
 	Fence     model.Fence   // which of the ledger's operations check the token
 
-	// Lengths are how long pauses, partitions, skews and clock jumps last. By default they are half a
-	// TTL, just past it, just past TTL + Work, and just past each expiry that the code sets.
+	// Lengths are how long pauses, partitions and outages last, and how far clocks are skewed or jump. The defaults are
+	// half a TTL, just over a TTL, just over TTL + Work, and just over each expiry that the code sets. If the lock's real
+	// expiry differs from TTL, the same lengths are tried for it.
 	Lengths []time.Duration
 
-	// Key is optional. It names the lock's Redis key for the report and its pictures, and must exist after a
-	// lone Acquire. The properties do not need it.
+	// Key is optional. It names the lock's Redis key, for the report and its pictures only. The key must exist once Acquire
+	// has succeeded.
 	Key string
-	// Require lists what Check demands. Empty means all but the advisory properties.
+	// Require lists the properties that Check must prove. Empty means all but the advisory ones.
 	Require []model.Property
 	Search  Search
 
 	_ struct{} // so that fields can be added
 }
 
-// Election is a way of choosing the one process that raises each period's alarm, and the bounds
-// within which to check it.
+// Election describes a scheduled job that only one process should run in each period, and the bounds within which to
+// check it. Each period begins with a tick, and running the job is called raising the alarm of that tick.
 type Election struct {
-	// Tick runs on every process a millisecond after its own clock passes a multiple of Period,
-	// unless its last is still running. Calling fire raises the alarm of the given tick, which one
-	// process alone should do. It is a step like a command: faults may strike before and after it.
+	// Tick runs on every process, a millisecond after its own clock passes a multiple of Period. It is skipped if the
+	// process's previous Tick is still running. Call fire to raise the alarm of the given tick. Like a command, that is a
+	// step, and faults may strike before and after it.
 	Tick func(ctx context.Context, p *sim.Process, tick time.Time, fire func(tick time.Time)) error
 
 	Period    time.Duration // default 1 min
@@ -79,12 +80,12 @@ type Election struct {
 	Services  []sim.Service // from simkube.Leases, simetcd.Server or store.New
 	Faults    *sim.Faults   // nil means sim.DefaultFaults()
 
-	// Lengths are how long pauses, partitions, skews and clock jumps last. By default they are half a
-	// period, just past one and three, just past each expiry that the code sets, and just past the time
-	// that it takes to replace a dead leader.
+	// Lengths are how long pauses, partitions and outages last, and how far clocks are skewed or jump. The defaults are
+	// half a period, just over one period, just over three, just over each expiry that the code sets or time for which it
+	// keeps a record, and just over the time that it takes to replace a dead leader.
 	Lengths []time.Duration
 
-	// Require lists what Check demands. Empty means all but the advisory properties.
+	// Require lists the properties that Check must prove. Empty means all but the advisory ones.
 	Require []model.Property
 	Search  Search
 
@@ -93,21 +94,22 @@ type Election struct {
 
 // Search says how schedules are chosen. The zero value tries them all.
 type Search struct {
-	// MaxStates is where exhaustive search stops and random search takes over. It also bounds how
-	// often the code is run. The default is 20 million.
+	// MaxStates is the most states that the search may visit. Beyond it, random schedules are tried, and nothing is proved.
+	// It also bounds how often the code is run. The default is 20 million.
 	MaxStates int
-	// Random, if positive, is a number of random schedules to run instead. They prove nothing.
+	// Random, if positive, is the number of random schedules to run in place of the full search. They can find a violation,
+	// but prove nothing.
 	Random int
-	// Seed decides the random schedules and the randomness that the code sees. The same seed,
-	// 0 included, gives the same run.
+	// Seed decides the random schedules, and the random values that the code gets. The same seed always gives the same run,
+	// and 0 is a seed like any other.
 	Seed uint64
 	// AllowNotFound lets Check pass when a property is neither proved nor violated.
 	AllowNotFound bool
-	// EveryPoll tries every fault and every rival at every poll of code that waits. By default, of a run
-	// of polls that change nothing, they are tried only at the first, second and last.
+	// EveryPoll tries each fault, and the arrival of another process, at every poll of code that waits. By default, when
+	// polls change nothing, faults are tried only at the first, second and last.
 	EveryPoll bool
-	// Skip leaves out passes of the default check by name, such as "skew". The message of a failure gives
-	// the name, and says what you then assume. An unknown name is an error.
+	// Skip leaves out passes of the default check by name, such as "skew". A failure gives the name of its pass, and says
+	// what you assume if you skip it. An unknown name is an error. docs/verdicts.md lists the passes.
 	Skip []string
 
 	_ struct{} // so that fields can be added

@@ -12,9 +12,9 @@ import (
 	"github.com/anishathalye/porcupine"
 )
 
-// History is what the jobs of one schedule did: locksim's Report.History returns that of a story.
-// Its stamps count events, since porcupine takes
-// equal stamps for concurrent and many things happen at one instant.
+// History is what the jobs of one schedule did, as returned by locksim's Report.History. Its timestamps count events
+// and not time. Many things happen at one instant, and porcupine, the linearizability checker, would treat equal
+// timestamps as concurrent.
 type History struct {
 	Lease  []LeaseOp
 	Ledger []LedgerOp
@@ -62,8 +62,9 @@ var ErrOutOfTime = errors.New("porcupine out of time")
 // maxOperationsTried bounds porcupine's search by a count, which is the same on every machine.
 const maxOperationsTried = 10_000_000
 
-// Holds has porcupine check LeaseExclusion or NoLostUpdate, the two properties that are defined by
-// linearizability. It gives up once it has tried ten million operations, or after the timeout, unless that is 0.
+// Holds reports whether the history keeps p, which must be LeaseExclusion or NoLostUpdate. It has porcupine look for an
+// order of the operations that a lease or a counter would allow. It returns ErrOutOfTime after ten million tries, or
+// after the timeout unless that is 0.
 func (h History) Holds(p Property, timeout time.Duration) (bool, error) {
 	model, operations, err := h.linearization(p)
 	if err != nil {
@@ -84,7 +85,7 @@ func (h History) Holds(p Property, timeout time.Duration) (bool, error) {
 	return result == porcupine.Ok, nil
 }
 
-// Visualize writes porcupine's view of that check, as an HTML page.
+// Visualize writes porcupine's picture of the check that Holds makes, as an HTML page.
 func (h History) Visualize(p Property, timeout time.Duration, w io.Writer) error {
 	model, operations, err := h.linearization(p)
 	if err != nil {

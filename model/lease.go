@@ -1,5 +1,5 @@
-// Package model says what "correct" means for a lock or an election: the properties, the verdicts
-// on them, and the porcupine models that judge a recorded history. It does no I/O.
+// Package model defines what "correct" means for a lock, an election or a leader. It has the [Lease] that your Acquire
+// returns, the properties, and the verdicts on them. docs/verdicts.md explains them together.
 package model
 
 import "context"
@@ -9,16 +9,17 @@ import "context"
 type Lease struct {
 	// Release gives the lock up. The job calls it once, and ignores its error.
 	Release func(ctx context.Context) error
-	// Token is the fencing token, which the ledger checks. 0 means that the lock has none.
+	// Token is the fencing token: a number that rises with each holder, so that the ledger can refuse an earlier one. 0
+	// means that the lock has none.
 	Token uint64
-	// Extend is optional, and is called halfway through the work. A nil error means "held for
-	// another TTL"; after any other the job skips to Release.
+	// Extend is optional, and is called halfway through the work. A nil error means that the lock is held for another TTL.
+	// After an error, the job skips to Release.
 	Extend func(ctx context.Context) error
-	// Lost is optional. It says that the lock renews itself, and closes this channel if it learns
-	// that it failed. The lease then runs past the TTL until Lost closes. A lock that does not renew
-	// may have one too, which it closes before the TTL has passed.
+	// Lost is optional. The lock closes it when it can no longer be trusted, and the job then stops. With Lost, the lease
+	// runs past the TTL until the channel closes. A lock that does not renew itself must therefore close it before the TTL
+	// has passed.
 	Lost <-chan struct{}
-	// Renews says that the lock renews itself but never reports a loss: a Lost that never closes.
+	// Renews says that the lock renews itself, or lasts as long as its session, but never reports a loss.
 	Renews bool
 
 	_ struct{} // so that fields can be added
@@ -30,6 +31,7 @@ type Fence int
 const (
 	// FenceReadsAndWrites refuses any operation whose token is below the highest accepted.
 	FenceReadsAndWrites Fence = iota
-	// FenceWrites checks writes alone. It is the textbook fence, and still loses updates.
+	// FenceWrites checks only writes. That is the usual advice, but it still loses updates: an old holder can write after
+	// its successor has read.
 	FenceWrites
 )

@@ -7,39 +7,41 @@ type Verdict string
 
 // The verdicts.
 const (
-	// Violated means that a schedule broke the property, and broke it again when run afresh.
+	// Violated means that a schedule broke the property, and broke it again when it was run from scratch.
 	Violated Verdict = "violated"
-	// Proved means that every schedule within the printed bounds was covered.
+	// Proved means that every schedule within the bounds was tried, and none broke the property.
 	Proved Verdict = "proved"
-	// NotFound means that no violation turned up, but that not every schedule was covered.
+	// NotFound means that no violation was found, but that there is no proof either. The report gives the reason.
 	NotFound Verdict = "not-found"
 	// NotApplicable is for a property of another kind of scenario.
 	NotApplicable Verdict = "not-applicable"
 )
 
-// Property names one thing that a lock or an election should guarantee.
+// Property names one thing that a scenario should always guarantee.
 type Property string
 
 // The properties of a lock.
 const (
-	// LeaseExclusion holds when the lock's history is linearizable as a lease.
+	// LeaseExclusion holds when no two leases overlap, and no Extend succeeds after a later job has had the lock.
 	LeaseExclusion Property = "lease-exclusion"
 	// ExclusiveAccess holds when no other job's accepted ledger operation falls between a job's
 	// read and its accepted write.
 	ExclusiveAccess Property = "exclusive-access"
-	// NoDeadlock holds when a new process that tries again and again, once all jobs have ended or
-	// crashed, acquires with a call that begins within two TTLs or at their end. The processes that
-	// have not crashed live on meanwhile, with their pools and sessions.
+	// NoDeadlock holds when the lock comes free once all jobs have ended or crashed. A new process tries every half TTL,
+	// and must acquire by its first try after two TTLs. The processes that have not crashed keep their pools and sessions
+	// meanwhile.
 	NoDeadlock Property = "no-deadlock"
 	// Handover holds when a new process acquires at once after all jobs have ended with no fault,
 	// any that waited or were refused included.
 	Handover Property = "handover"
-	// OwnerRelease holds when no job's command frees the lock while it is another job's: from that
-	// job's grant until it calls Release, or a TTL has passed since it took or renewed it.
+	// OwnerRelease holds when no job frees or shortens the lock while it belongs to another. It belongs to a job from the
+	// command that took it until the job is refused or calls Release, or until a TTL has passed since the job took or
+	// renewed it.
 	OwnerRelease Property = "owner-release"
-	// NoStaleWrite holds when no write is accepted after an accepted operation of a later grant.
+	// NoStaleWrite holds when no write is accepted after the ledger has accepted a read or write from a later holder. Where
+	// the lock is handed on, as in a queue, a holder counts as later only if that is certain.
 	NoStaleWrite Property = "no-stale-write"
-	// NoLostUpdate holds when the ledger's history is linearizable as a counter.
+	// NoLostUpdate holds when every accepted write adds one to the ledger.
 	NoLostUpdate Property = "no-lost-update"
 	// RisingTokens holds when a job whose Acquire began after another's had succeeded has the higher
 	// token. It holds where there are no tokens.
@@ -47,8 +49,8 @@ const (
 	// NoOverlap holds when two jobs are never both between read and write. It is advisory: no
 	// lease can promise it under a pause.
 	NoOverlap Property = "no-overlap"
-	// NoOrphan holds when the lock is not a job's own once it has ended and its commands have
-	// drained. It is advisory: a late request violates it for any lock.
+	// NoOrphan holds when a job that has ended without a crash does not leave the lock taken on any server, once all its
+	// requests have arrived. It is advisory, because a late request violates it for any lock.
 	NoOrphan Property = "no-orphan"
 	// NoLostWakeup holds when, with no fault, an Acquire does not give up after the lock has been free
 	// for most of its wait. It is advisory.
@@ -62,8 +64,8 @@ const (
 	// Takeover holds when, if a process survives, each of the last two ticks' alarms is raised
 	// exactly once.
 	Takeover Property = "takeover"
-	// AtLeastOnce holds when every tick that a surviving process was up for has its alarm raised
-	// by the end. It is advisory: a crash just before the alarm violates it unless ticks are retried.
+	// AtLeastOnce holds when no alarm is missed for which a surviving process was up. It is advisory, because a crash just
+	// before the alarm violates it unless ticks are retried.
 	AtLeastOnce Property = "at-least-once"
 )
 
@@ -76,12 +78,15 @@ const (
 	HasLeader Property = "has-leader"
 )
 
-// KeepsLease is a property of a lock and of a leader: code that gives up at once is not safe, only useless.
+// KeepsLease is a property of a lock and of a leader. It rules out code that avoids overlaps only by giving its lease
+// up.
 //
-// With no fault and no cancel, Lost stays open until Release, or else for half a TTL, or for two TTLs if
-// the lock sends renewals; an Extend that is called within the lease succeeds; and a leader keeps its
-// term. With faults, no command of another process takes or frees the lease of a leader that has met no
-// fault, and that took or renewed it less than half a TTL ago.
+// With no fault and no cancel, an Extend that is called within the lease must succeed, and a leader must keep its term.
+// Lost must stay open until Release, or for at least half a TTL. If the lock sends any command by itself while the job
+// works, it is taken to renew, and Lost must stay open for two TTLs.
+//
+// With faults, no other process may take or free the lease of a leader that has met no fault itself, and that took or
+// renewed the lease less than half a TTL ago.
 const KeepsLease Property = "keeps-lease"
 
 type definition struct {
@@ -123,18 +128,18 @@ func ElectionProperties() []Property { return []Property{AtMostOnce, Takeover, A
 // LeaderProperties lists the properties of a leader.
 func LeaderProperties() []Property { return []Property{OneLeader, HasLeader, KeepsLease} }
 
-// Unfenced lists what a lock without tokens can promise.
+// Unfenced lists the properties that a lock without fencing tokens can keep. Use it as a Lock's Require.
 func Unfenced() []Property {
 	return []Property{LeaseExclusion, NoDeadlock, Handover, OwnerRelease, KeepsLease}
 }
 
-// Advisory reports whether the property is required only of those who ask for it by name.
+// Advisory reports whether Check ignores the property unless Require lists it.
 func (p Property) Advisory() bool { return p.definition().advisory }
 
-// Requirement is "R1" to "R4" for a property that serves one of a lock's four requirements, else "".
+// Requirement returns "R1" to "R4" if the property serves one of a lock's four requirements, and otherwise "".
 func (p Property) Requirement() string { return p.definition().requirement }
 
-// Rule states the property in a line, or is "" if there is no such property.
+// Rule returns the property as one line of text, or "" if there is no such property.
 func (p Property) Rule() string { return p.definition().rule }
 
 func (p Property) definition() definition {

@@ -7,8 +7,9 @@ import (
 	"github.com/locksim/locksim/internal/server/outside"
 )
 
-// Call is an Effect that can go wrong as a command can: it fails without happening, it happens
-// and its caller gets an error, or it happens late. It is among the effects once it has happened.
+// Call stands for a call to the outside world, such as a payment API. It is like [Process.Effect], but can go wrong as
+// a command can: it may fail without happening, happen although it returns an error, or happen late. Invariants see it
+// among the effects once it has happened.
 //
 // If no answer comes, Call waits until ctx's deadline, or for 5 s if ctx has none. It never retries.
 func (p *Process) Call(ctx context.Context, what string) error {
@@ -23,8 +24,8 @@ type Event struct {
 	Fault   bool
 }
 
-// Events is for an invariant: the effects and faults so far, in order. What Setup did comes first, at
-// time 0. A program whose invariants call Events has more schedules to tell apart, and takes longer to check.
+// Events returns the effects and faults so far, in order. Call it from an invariant. The effects of Setup come first,
+// at time 0. A program whose invariants call Events takes longer to check, because fewer of its schedules are alike.
 func (p *Process) Events() (events []Event) {
 	for _, e := range p.inner().Events() {
 		events = append(events, Event(e))

@@ -1,9 +1,9 @@
-// Package sim is the simulated world as the code under test meets it: a process with its clients,
-// and the faults that may strike.
+// Package sim is what the code under test sees of the simulation: its [Process], with clients for the simulated
+// servers, and the [Faults] that may strike.
 //
-// Code under test uses plain time, context, goroutines and crypto/rand; the clock is virtual and
-// the randomness seeded. It is run many times over, so it must do the same whenever it is told the
-// same. Processes share no variables, only the servers.
+// Your code uses time, context, goroutines and crypto/rand as usual. The clock is simulated, and the random values are
+// seeded. The code is run many times, so it must do the same whenever it gets the same replies. Processes must share
+// only the servers: use [Local] and [Bind] for any other state.
 package sim
 
 import (
@@ -19,7 +19,7 @@ import (
 	"github.com/locksim/locksim/internal/server/redisd"
 )
 
-// Process is one instance of the program. It owns the clients that it hands out, and closes them.
+// Process is one running instance of your program. It closes the clients that it hands out.
 type Process struct{ handle }
 
 type handle = process.Handle
@@ -30,11 +30,11 @@ func (p *Process) inner() *process.Process { return process.Of(p) }
 // processes are interchangeable.
 func (p *Process) Name() string { return p.inner().Name() }
 
-// Redis returns a real go-redis client for the first server. In every release of go-redis it has
+// Redis returns a real go-redis client for the first Redis server. Whatever the release of go-redis, the client has
 // timeouts of 5 s, three retries and no backoff.
 func (p *Process) Redis() *redis.Client { return redisd.Client(p.inner(), 0) }
 
-// RedisAll returns such a client for each server.
+// RedisAll returns a client like that of [Process.Redis] for each Redis server.
 func (p *Process) RedisAll() []*redis.Client {
 	clients := make([]*redis.Client, len(p.Addrs()))
 	for i := range clients {
@@ -43,7 +43,7 @@ func (p *Process) RedisAll() []*redis.Client {
 	return clients
 }
 
-// SQL returns a handle on the scenario's Database.
+// SQL returns the process's connection pool for the scenario's Database.
 func (p *Process) SQL() *sql.DB {
 	database, server := process.Server[Database](p.inner(), "p.SQL was called, but the scenario has no Database: set it to simsql.MySQL(schema) or simpg.Postgres(schema)")
 	return process.Client(p.inner(), server, func() (*sql.DB, func()) {
@@ -52,9 +52,11 @@ func (p *Process) SQL() *sql.DB {
 	})
 }
 
-// Dial connects to a simulated server, for code that makes its own client. It has the signature of
-// go-redis's Dialer, redigo's DialContextFunc and pgx's DialFunc. Any address but PostgreSQL's reaches
-// a lone Redis server; with several, use those of Addrs. Close the client with Cleanup.
+// Dial connects to a simulated server, for code that makes its own client. It has the signature of go-redis's Dialer,
+// redigo's DialContextFunc, and the DialFunc of pgx and go-sql-driver/mysql. Close the client with Cleanup.
+//
+// MySQL is at port 3306, PostgreSQL at simpg.DSN, and a store of your own at its Hosts. Any other address reaches
+// Redis. With several Redis servers, use the addresses from Addrs.
 func (p *Process) Dial(_ context.Context, _, addr string) (net.Conn, error) {
 	for server, service := range slices.Backward(p.inner().Services()) { // Redis, which is least choosy, comes first
 		if dialable, ok := service.(process.Dialable); ok {
@@ -66,24 +68,24 @@ func (p *Process) Dial(_ context.Context, _, addr string) (net.Conn, error) {
 	return nil, fmt.Errorf("no simulated server has the address %q", addr)
 }
 
-// Effect records something that the process does to the outside world and cannot take back, such as a
-// payment. It is a step like a command: faults may strike before and after it.
+// Effect records something that the process does to the outside world and cannot take back, such as a payment. Like a
+// command, it is a step, and faults may strike before and after it. The effect itself never fails: for one that can,
+// use [Process.Call].
 func (p *Process) Effect(what string) { p.inner().Effect(what) }
 
 // Addrs returns an address for each Redis server. Only Dial can reach them.
 func (p *Process) Addrs() []string { return redisd.Addrs(p.inner()) }
 
-// Cleanup registers a function to run when the process ends, even by a crash, last first. No
-// server hears what it sends.
+// Cleanup registers a function to run when the process ends, even by a crash. The last one registered runs first.
+// Nothing that it sends reaches a server.
 func (p *Process) Cleanup(f func()) { p.inner().Cleanup(f) }
 
-// Local returns the process's one T, which is kept between rounds and ticks. The first call makes
+// Local returns a value that the process keeps from job to job. There is one for each type T, and the first call makes
 // it with create.
 func Local[T any](p *Process, create func() T) T { return process.Local(p.inner(), create) }
 
-// Bind gives the process its own copy of a package-level variable, such as a client: the variable
-// holds value, or whatever the process last stored there, whenever that process runs. It has its
-// old contents at all other times.
+// Bind gives the process its own copy of a package-level variable, such as a client. While the process runs, the
+// variable holds value, or whatever the process last stored there. At all other times it has its old contents.
 func Bind[T any](p *Process, variable *T, value T) {
 	p.inner().Bind(func() { *variable, value = value, *variable })
 }

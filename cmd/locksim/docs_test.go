@@ -18,7 +18,7 @@ func TestDocsShowAStoryAndItsSchedule(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	doctest.Block(t, "docs/schedules.md", "file", doctest.Fence(string(saved)))
+	doctest.Block(t, "docs/cli.md", "file", doctest.Fence(string(saved)))
 }
 
 func TestDocsShowTheCommand(t *testing.T) {

@@ -56,7 +56,7 @@ func TestEachReasonForNotFound(t *testing.T) {
 			if got := r.Verdict(model.OwnerRelease); got != model.NotFound {
 				t.Errorf("owner-release is %s, want not-found", got)
 			}
-			doctest.Block(t, "docs/not-found.md", name, line(t, r, "not-found:"))
+			doctest.Block(t, "docs/limits.md", name, line(t, r, "not-found:"))
 		})
 	}
 }
@@ -76,7 +76,7 @@ func TestAssumptionAboutOwnerValues(t *testing.T) {
 		},
 		Faults: &sim.Faults{},
 	})
-	doctest.Block(t, recipes, "opaque", line(t, r, "assumed:"))
+	doctest.Block(t, "docs/limits.md", "opaque", line(t, r, "assumed:"))
 }
 
 // line fences the report's first line with that label.

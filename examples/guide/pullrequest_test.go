@@ -13,7 +13,7 @@ import (
 	"github.com/locksim/locksim/internal/testkit/doctest"
 )
 
-const page = "docs/your-lock.md"
+const page = "docs/guide.md"
 
 func TestPullRequest(t *testing.T) {
 	// The go command reuses a test's result unless a file that the test itself read has changed.
@@ -38,11 +38,6 @@ func TestPullRequest(t *testing.T) {
 	if err != nil || len(saved) != 1 {
 		t.Fatalf("saved %v (%v), want one file", saved, err)
 	}
-	schedule, err := os.ReadFile(saved[0])
-	if err != nil {
-		t.Fatal(err)
-	}
-	doctest.Block(t, page, "schedule", doctest.Fence(string(schedule)))
 
 	for _, env := range []string{"LOCKSIM_REPLAY=", "LOCKSIM_REPLAY=" + saved[0]} {
 		out := broken.run(t, false, env)

@@ -1,5 +1,5 @@
-// Package kubernetes is a service that elects its leader with client-go. Its tests are the recipe of
-// docs/kubernetes.md, and the verdicts of docs/libraries.md. It is a module of its own, because client-go
+// Package kubernetes is a service that elects its leader with client-go. Its tests are the recipe in
+// docs/servers.md, and the verdicts in docs/findings.md. It is a module of its own, because client-go
 // takes minutes to compile.
 package kubernetes
 

@@ -26,7 +26,7 @@ import (
 	"github.com/locksim/locksim/sim/simkube"
 )
 
-const verdicts, recipes = "docs/libraries.md", "docs/kubernetes.md"
+const verdicts, recipes = "docs/findings.md", "docs/servers.md"
 
 var partition = &sim.Faults{Partitions: 1}
 
@@ -101,7 +101,7 @@ func TestReleaseOnCancel(t *testing.T) {
 	story := violated(t, election(releasing(), partition))
 	textcheck.Shows(t, story, "one-leader is violated", "2s A cannot reach kube", `7s A update lease billing v1: holder A1 for 15s times out election.go:\d+`,
 		"12s A get lease billing times out", "B leads", "17s time passes")
-	doctest.Block(t, verdicts, "release on cancel", doctest.Fence(story))
+	doctest.File(t, "examples/kubernetes/testdata/release-on-cancel.txt", story)
 }
 
 func TestReleaseClearsTheSuccessorsLease(t *testing.T) {
@@ -192,6 +192,6 @@ func TestPagesHaveVersionsAndRecipes(t *testing.T) {
 	const recipe = "examples/kubernetes/recipe_test.go"
 	joined := doctest.Source(t, recipe, "simulated") + doctest.Source(t, recipe, "billing")
 	doctest.Block(t, recipes, "recipe", strings.Replace(joined, "```\n```go\n", "\n", 1))
-	doctest.Block(t, recipes, "callback", doctest.Source(t, recipe, "leadDuring"))
+	doctest.Block(t, "docs/recipes.md", "callback", doctest.Source(t, recipe, "leadDuring"))
 	doctest.Block(t, recipes, "manager", doctest.Source(t, "examples/kubernetes/operator/operator_test.go", "election"))
 }

@@ -1,5 +1,5 @@
 // Package libraries wires public lock libraries, unmodified, to locksim. Each function is a
-// Lock's Acquire. docs/libraries.md has their verdicts.
+// Lock's Acquire. docs/findings.md has their verdicts.
 package libraries
 
 import (

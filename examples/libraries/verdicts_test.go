@@ -16,7 +16,7 @@ import (
 	"github.com/locksim/locksim/sim"
 )
 
-const page = "docs/libraries.md"
+const page = "docs/findings.md"
 
 var subjects = []struct {
 	name string
@@ -96,20 +96,18 @@ func TestVerdicts(t *testing.T) {
 	if t.Failed() || len(reports) < len(subjects)*len(conditions) {
 		return // the page needs every cell
 	}
-	doctest.Block(t, page, "verdicts", table(reports, false))
-	doctest.Block(t, page, "advisory", table(reports, true))
-	doctest.Block(t, page, "pause", doctest.Fence(reports[[2]string{"redislock", "pause"}].Story(model.NoLostUpdate)))
+	doctest.Block(t, page, "verdicts", table(reports))
+	doctest.File(t, "examples/libraries/testdata/pause.txt", reports[[2]string{"redislock", "pause"}].Story(model.NoLostUpdate))
 	doctest.Block(t, page, "redsync", doctest.Fence(reports[[2]string{"redsync retrying", "late request"}].Story(model.LeaseExclusion)))
-	doctest.Block(t, page, "revived", doctest.Fence(reports[[2]string{"redislock refreshing", "default"}].Story(model.LeaseExclusion)))
-	doctest.Block(t, page, "restart", doctest.Fence(reports[[2]string{"redsync on 3 servers", "restart"}].Story(model.LeaseExclusion)))
+	doctest.File(t, "examples/libraries/testdata/revived.txt", reports[[2]string{"redislock refreshing", "default"}].Story(model.LeaseExclusion))
+	doctest.File(t, "examples/libraries/testdata/restart.txt", reports[[2]string{"redsync on 3 servers", "restart"}].Story(model.LeaseExclusion))
 }
 
 func TestRedsyncWithAValueForEachTry(t *testing.T) {
 	locksim.Check(t, locksim.Lock{Acquire: libraries.RedsyncRetryingAfresh, Faults: &sim.Faults{LateRequests: 1}, Require: model.Unfenced()})
-	doctest.Block(t, page, "afresh", doctest.Source(t, "examples/libraries/redsync.go", "RedsyncRetryingAfresh"))
 }
 
-func table(reports map[[2]string]*locksim.Report, advisory bool) string {
+func table(reports map[[2]string]*locksim.Report) string {
 	var b strings.Builder
 	b.WriteString("| fault |")
 	for _, s := range subjects {
@@ -119,20 +117,20 @@ func table(reports map[[2]string]*locksim.Report, advisory bool) string {
 	for _, c := range conditions {
 		fmt.Fprintf(&b, "\n| %s |", c.name)
 		for _, s := range subjects {
-			fmt.Fprintf(&b, " %s |", cell(reports[[2]string{s.name, c.name}], advisory))
+			fmt.Fprintf(&b, " %s |", cell(reports[[2]string{s.name, c.name}]))
 		}
 	}
 	return b.String()
 }
 
-func cell(r *locksim.Report, advisory bool) string {
+func cell(r *locksim.Report) string {
 	var names []string
 	for _, p := range model.LockProperties() {
 		name := string(p)
 		if slices.Contains(ledger, p) {
 			name = "ledger"
 		}
-		if p.Advisory() == advisory && r.Verdict(p) != model.Proved && !slices.Contains(names, name) {
+		if !p.Advisory() && r.Verdict(p) != model.Proved && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -142,12 +140,11 @@ func cell(r *locksim.Report, advisory bool) string {
 	return "**" + strings.Join(names, ", ") + "**"
 }
 
-func TestPageHasVersionsAndWiring(t *testing.T) {
+func TestPageHasVersions(t *testing.T) {
 	versions, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "- `{{.Path}}` {{.Version}}",
 		"github.com/bsm/redislock", "github.com/go-redsync/redsync/v4", "github.com/redis/go-redis/v9").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
 	doctest.Block(t, page, "versions", string(versions))
-	doctest.Block(t, page, "wiring", doctest.Source(t, "examples/libraries/redislock.go", "Redislock"))
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/locksim/locksim/sim/simsql"
 )
 
-const page = "docs/libraries.md"
+const page = "docs/findings.md"
 
 var appliedOnce = locksim.Invariant{Name: "applied-once", Holds: func(ctx context.Context, p *sim.Process, _ []string) error {
 	var times int

@@ -1,4 +1,4 @@
-// Package walkthrough is the lock that docs/your-lock.md follows through a pull request.
+// Package walkthrough is the lock that docs/guide.md follows through a pull request.
 package walkthrough
 
 import (

@@ -1,8 +1,3 @@
-// Package simetcd is a simulated etcd for the real clientv3, with its concurrency.Mutex and Election.
-// It has keys, revisions, transactions, leases and watches. Every request is a step, open to every
-// fault. Anything else that etcd offers ends the check with an error that names it.
-//
-// List [Server] in a scenario's Services, and give the code under test [Client].
 package simetcd
 
 import (
@@ -20,9 +15,12 @@ func Server() sim.Service { return etcdd.Service{} }
 // Client returns the process's client of the scenario's etcd. The process owns it, and closes it.
 func Client(p *sim.Process) *clientv3.Client { return connection.Client(find(p, "Client")) }
 
-// Config is for code that calls clientv3.New itself. The code may set Endpoints, credentials and timeouts,
-// and may add to DialOptions, but must keep those that are there: they are what reaches the simulated
-// server. Close the client with p.Cleanup.
+// Config is for code that calls clientv3.New itself. The code may set Endpoints, credentials and timeouts. It may add
+// to DialOptions, but must keep those that are there, because they connect it to the simulated server. Close the client
+// with p.Cleanup.
+//
+// Prefer [Client] where you can. A client from Config is slower to check once it has kept a lease alive. If two
+// goroutines start watches on it at the same instant, their order is not repeatable, and nothing can be proved.
 func Config(p *sim.Process) clientv3.Config { return connection.Config(find(p, "Config")) }
 
 func find(p *sim.Process, function string) (*process.Process, int) {

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	librariesPage = "docs/libraries.md"
-	etcdPage      = "docs/etcd.md"
+	findingsPage = "docs/findings.md"
+	serversPage  = "docs/servers.md"
 )
 
 var etcd = []sim.Service{simetcd.Server()}
@@ -45,21 +45,21 @@ func TestBenchEtcd(t *testing.T) {
 
 func TestMutexWithoutATokenLosesAnUpdate(t *testing.T) {
 	r := locksim.Explore(t, locksim.Lock{Acquire: acquireWithoutToken, Services: etcd, TTL: ttl, Processes: 2, Faults: &sim.Faults{Pauses: 1}})
-	expectStory(t, r, model.NoLostUpdate, "etcd pause", "pauses for", "lease a001 expires")
+	expectStory(t, r, model.NoLostUpdate, "pause.txt", "pauses for", "lease a001 expires")
 }
 
 func TestCampaignReturnsAfterItsLeaseHasExpired(t *testing.T) {
 	r := locksim.Explore(t, locksim.Leader{Run: campaignUnchecked, Services: etcd, Grace: time.Second, Faults: &sim.Faults{Partitions: 1}})
-	expectStory(t, r, model.OneLeader, "etcd campaign", "cannot reach etcd", "lease a001 expires", "reaches etcd again", "leads")
+	expectStory(t, r, model.OneLeader, "campaign.txt", "cannot reach etcd", "lease a001 expires", "reaches etcd again", "leads")
 }
 
 func TestDoneClosesUpToASecondLate(t *testing.T) {
 	r := locksim.Explore(t, locksim.Leader{Run: campaign, Services: etcd, Grace: 900 * time.Millisecond, Faults: &sim.Faults{Partitions: 1}})
-	expectStory(t, r, model.OneLeader, "etcd done", "leads", "cannot reach etcd", "lease a001 expires", "leads")
+	expectStory(t, r, model.OneLeader, "done.txt", "leads", "cannot reach etcd", "lease a001 expires", "leads")
 }
 
-// expectStory wants a violation whose story has the steps in this order, and is the one in the docs.
-func expectStory(t *testing.T, r *locksim.Report, p model.Property, block string, steps ...string) {
+// expectStory wants a violation whose story has the steps in this order, and is the one in the file that the docs link to.
+func expectStory(t *testing.T, r *locksim.Report, p model.Property, file string, steps ...string) {
 	t.Helper()
 	rest := r.Story(p)
 	for _, step := range steps {
@@ -68,7 +68,7 @@ func expectStory(t *testing.T, r *locksim.Report, p model.Property, block string
 			t.Fatalf("want %s violated with the step %q, but got:\n%s\n%s", p, step, r, r.Story(p))
 		}
 	}
-	doctest.Block(t, librariesPage, block, doctest.Fence(r.Story(p)))
+	doctest.File(t, "sim/simetcd/testdata/"+file, r.Story(p))
 }
 
 type properties = []model.Property
@@ -106,7 +106,7 @@ func TestVerdictsByFault(t *testing.T) {
 		}
 		table += "| " + strings.Join(cells, " | ") + " |\n"
 	}
-	doctest.Block(t, librariesPage, "etcd verdicts", table)
+	doctest.Block(t, findingsPage, "etcd verdicts", table)
 }
 
 func cell(t *testing.T, r *locksim.Report, required properties) string {
@@ -125,14 +125,8 @@ func cell(t *testing.T, r *locksim.Report, required properties) string {
 }
 
 func TestDocsShowTheSubjects(t *testing.T) {
-	for file, names := range map[string][]string{
-		"subjects_test.go": {"acquire", "campaign", "serve"},
-		"verdicts_test.go": {"TestMutex"},
-		"program_test.go":  {"ownClient"},
-	} {
-		for _, name := range names {
-			doctest.Block(t, etcdPage, name, doctest.Source(t, "sim/simetcd/"+file, name))
-		}
+	for _, name := range []string{"acquire", "campaign"} {
+		doctest.Block(t, serversPage, name, doctest.Source(t, "sim/simetcd/subjects_test.go", name))
 	}
 }
 

@@ -1,12 +1,3 @@
-// Package simpg is a simulated PostgreSQL server. It speaks the wire protocol, so pgx, pgxpool and
-// lib/pq run on it unmodified, and give their own errors.
-//
-// It has snapshots, row locks and the rechecks after a wait, all the isolation levels, deadlock
-// detection, table and advisory locks, sequences, and transactional DDL. Its clocks show the simulated
-// time, in UTC. SQL that it cannot simulate faithfully stops the check with an error that names the
-// form, even if the code under test would have ignored the error. docs/postgres.md lists what it can.
-//
-// The package is a module of its own, so that only those who use it download its dependencies.
 package simpg
 
 import (
@@ -118,7 +109,7 @@ func (d *database) config(p *process.Process, server int) *pgxpool.Config {
 	return config
 }
 
-// Dialer is p.Dial in the form that the Dialer method of lib/pq's Connector takes.
+// Dialer adapts p.Dial for lib/pq. Pass it to the Dialer method of a pq.Connector.
 type Dialer struct{ Process *sim.Process }
 
 // Dial connects to the simulated server.
@@ -126,7 +117,7 @@ func (d Dialer) Dial(network, address string) (net.Conn, error) {
 	return d.Process.Dial(context.Background(), network, address)
 }
 
-// DialTimeout is Dial, which takes no time.
+// DialTimeout is like Dial. It ignores the timeout, because connecting takes no time.
 func (d Dialer) DialTimeout(network, address string, _ time.Duration) (net.Conn, error) {
 	return d.Dial(network, address)
 }

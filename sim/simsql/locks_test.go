@@ -222,5 +222,5 @@ var rowLock = locksim.Lock{
 }
 
 func TestPageShowsThatLock(t *testing.T) {
-	doctest.Block(t, "docs/sql.md", "wiring", doctest.Source(t, "sim/simsql/locks_test.go", "rowLock"))
+	doctest.Block(t, "docs/servers.md", "wiring", doctest.Source(t, "sim/simsql/locks_test.go", "rowLock"))
 }

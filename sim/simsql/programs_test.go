@@ -12,7 +12,6 @@ import (
 
 	"github.com/locksim/locksim"
 	"github.com/locksim/locksim/fixed"
-	"github.com/locksim/locksim/internal/testkit/doctest"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/simsql"
@@ -53,7 +52,6 @@ func payUnderLock(work func(context.Context, *sql.DB, *fixed.NamedLock) error) l
 
 func TestOnlyWorkOnTheLocksSessionSurvivesADisconnect(t *testing.T) {
 	unchecked := func(context.Context) error { return nil }
-	table := "| the holder | paid-once, under a disconnect |\n| --- | --- |"
 	for _, c := range []struct {
 		name    string
 		work    func(context.Context, *sql.DB, *fixed.NamedLock) error
@@ -74,9 +72,7 @@ func TestOnlyWorkOnTheLocksSessionSurvivesADisconnect(t *testing.T) {
 	} {
 		r := locksim.Explore(t, payUnderLock(c.work))
 		want(t, c.name, r.Verdict("paid-once"), c.verdict)
-		table += fmt.Sprintf("\n| %s | %s |", c.name, r.Verdict("paid-once"))
 	}
-	doctest.Block(t, "docs/sql.md", "disconnect", table)
 }
 
 // never makes an invariant of an effect that must not happen.

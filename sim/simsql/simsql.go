@@ -1,15 +1,3 @@
-// Package simsql is a simulated SQL server for locks, elections and programs that run on database/sql.
-//
-// It is MySQL or MariaDB, and behaves as InnoDB does: four isolation levels, record and gap
-// locks, waits, deadlocks, and errors 1062, 1205 and 1213. It has the named locks of GET_LOCK.
-// NOW() is the simulated time, in UTC. It speaks the wire protocol: p.SQL() is github.com/go-sql-driver/mysql
-// with parseTime=true, and a client of your own making reaches it through p.Dial at port 3306.
-//
-// A statement reads or writes one table. One that cannot be simulated faithfully stops the check
-// with an error that names the form, even if the code under test would have ignored the error.
-// The module's docs/sql.md lists what is simulated.
-//
-// Only a program that imports this package compiles the SQL parser.
 package simsql
 
 import (
@@ -34,9 +22,13 @@ import (
 // or migration files. A mistake in it is reported by the check that uses the database.
 func MySQL(schema string) sim.Database { return MySQLWith(schema, "") }
 
-// MySQLWith is MySQL with options for the driver, written as in a DSN: "clientFoundRows=true&loc=Local".
-// Unlike there, parseTime is on unless they turn it off. An option that is not simulated is reported
-// by the check that uses the database.
+// MySQLWith is like [MySQL], with options for the driver written as in a DSN: "clientFoundRows=true&loc=Local". Here
+// parseTime is on unless you turn it off.
+//
+// It simulates clientFoundRows, parseTime, loc, timeTruncate, interpolateParams, readTimeout, rejectReadOnly,
+// checkConnLiveness, transaction_isolation and innodb_lock_wait_timeout. It ignores the options for the network, TLS
+// and authentication, multiStatements, a UTF-8 charset or _ci collation, and a time_zone of UTC. Any other option is
+// reported by the check that uses the database.
 func MySQLWith(schema, options string) sim.Database {
 	return newDatabase(innodb.MySQL, schema, options)
 }
@@ -44,7 +36,7 @@ func MySQLWith(schema, options string) sim.Database {
 // MariaDB is like [MySQL], but returns a MariaDB 10.11 server.
 func MariaDB(schema string) sim.Database { return MariaDBWith(schema, "") }
 
-// MariaDBWith is MariaDB with options for the driver, as for [MySQLWith].
+// MariaDBWith is like [MariaDB], with options for the driver as for [MySQLWith].
 func MariaDBWith(schema, options string) sim.Database {
 	return newDatabase(innodb.MariaDB, schema, options)
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/locksim/locksim/sim/store"
 )
 
-// The declarations in this file are the recipe in docs/store.md.
+// The declarations in this file are the recipe in docs/servers.md.
 
 type Row struct {
 	Owner   string
@@ -69,8 +69,7 @@ func TestRecipe(t *testing.T) {
 	if r.Verdict(model.OwnerRelease) != model.Violated {
 		t.Errorf("a release that ignores the owner is not caught:\n%s", r)
 	}
-	const page, file = "docs/store.md", "sim/store/recipe_test.go"
+	const page, file = "docs/servers.md", "sim/store/recipe_test.go"
 	doctest.Block(t, page, "model", doctest.Source(t, file, "table"))
 	doctest.Block(t, page, "scenario", doctest.Source(t, file, "tableLock"))
-	doctest.Block(t, page, "story", doctest.Fence(r.Story(model.OwnerRelease)))
 }

@@ -2,7 +2,8 @@
 // locksim does not have, such as DynamoDB, MongoDB, Consul or S3.
 //
 // You write a [Model]: the server's data, and a function that handles one request. [New] makes a server of it, for a
-// scenario's Services. Each request is then a step that every fault can strike. docs/store.md has a recipe.
+// scenario's Services. Each request is then a step that every fault can strike. The manual's
+// docs/servers.md has a recipe.
 package store
 
 import (

@@ -1,5 +1,5 @@
 // Package libraries wires the PostgreSQL locks of public libraries, unmodified, to locksim.
-// docs/libraries.md has their verdicts.
+// docs/findings.md has their verdicts.
 package libraries
 
 import (

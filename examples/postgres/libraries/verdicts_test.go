@@ -12,7 +12,7 @@ import (
 	"github.com/locksim/locksim/sim/simpg"
 )
 
-const page = "docs/libraries.md"
+const page = "docs/findings.md"
 
 func TestVerdicts(t *testing.T) {
 	const broken, orphan = "lease-exclusion, ledger, *no-overlap*", "*no-orphan*"
@@ -30,7 +30,7 @@ func TestVerdicts(t *testing.T) {
 		"default": broken + ", " + orphan,
 	})
 	add("migrate", locksim.Lock{Acquire: libraries.Migrate}, map[string]string{"disconnect": broken, "default": broken})
-	verdicts.Table(t, page, "postgres-verdicts", rows)
+	verdicts.Check(t, rows)
 }
 
 func TestPageHasVersions(t *testing.T) {

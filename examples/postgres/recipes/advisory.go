@@ -1,6 +1,6 @@
 // Package recipes has the common mistakes with locks in PostgreSQL, each beside its repair. Each
 // function is the Acquire of a locksim.Lock, or the Tick of a locksim.Election, whose Database is
-// simpg.Postgres(Schema). docs/postgres.md has their verdicts.
+// simpg.Postgres(Schema). verdicts_test.go has their verdicts, and docs/lessons.md explains them.
 package recipes
 
 import (

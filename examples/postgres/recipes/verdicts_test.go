@@ -9,7 +9,6 @@ import (
 	"github.com/locksim/locksim/examples/postgres/internal/verdicts"
 	"github.com/locksim/locksim/examples/postgres/recipes"
 	"github.com/locksim/locksim/internal/testkit/doctest"
-	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
 	"github.com/locksim/locksim/sim/simpg"
 )
@@ -17,7 +16,6 @@ import (
 var database = simpg.Postgres(recipes.Schema)
 
 func TestLocks(t *testing.T) {
-	const page = "docs/postgres.md"
 	const broken = "lease-exclusion, ledger, *no-overlap*"
 	sessionLasts := locksim.Search{Skip: []string{"disconnect", "outage"}} // for a holder that never asks whether it has ended
 	var rows []verdicts.Row
@@ -40,10 +38,11 @@ func TestLocks(t *testing.T) {
 	add("LeaseFromWrite, 3 processes", locksim.Lock{Acquire: recipes.LeaseFromWrite, Processes: 3}, "none", "nothing")
 	add("RowLease", locksim.Lock{Acquire: recipes.RowLease}, "default", "*no-overlap*, *no-orphan*")
 	add("RowLease", locksim.Lock{Acquire: recipes.RowLease}, "disconnect", "*no-orphan*")
-	if reports, complete := verdicts.Table(t, page, "recipes", rows); complete {
-		doctest.Block(t, page, "disconnect", doctest.Fence(reports["OwnConnection/disconnect"].Story(model.LeaseExclusion)))
-		doctest.Block(t, page, "lease", doctest.Source(t, "examples/postgres/recipes/lease.go", "RowLease"))
-	}
+	verdicts.Check(t, rows)
+}
+
+func TestPageShowsTheLease(t *testing.T) {
+	doctest.Block(t, "docs/servers.md", "lease", doctest.Source(t, "examples/postgres/recipes/lease.go", "RowLease"))
 }
 
 func TestElections(t *testing.T) {
@@ -68,5 +67,5 @@ func TestElections(t *testing.T) {
 	add("tick row", locksim.Election{Tick: recipes.TickRow}, "default", "*at-least-once*")
 	add("tick row", locksim.Election{Tick: recipes.TickRow}, "skew", "nothing")
 	add("tick row", locksim.Election{Tick: recipes.TickRow}, "disconnect", "*at-least-once*")
-	verdicts.Table(t, "docs/election.md", "postgres", rows)
+	verdicts.Check(t, rows)
 }

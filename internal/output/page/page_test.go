@@ -60,7 +60,7 @@ func TestEveryLinkLeadsToOnePlace(t *testing.T) {
 		}
 	}
 	if !slices.Contains(links, "#buggy-lock.pause.owner-release") {
-		t.Error("the cell's link is not the one that docs/report.md gives")
+		t.Error("the cell's link is not the one that docs/cli.md gives")
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package schedule reads and writes saved schedules. docs/schedules.md describes the format.
+// Package schedule reads and writes saved schedules. docs/cli.md describes the format.
 package schedule
 
 import (

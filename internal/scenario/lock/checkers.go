@@ -8,8 +8,8 @@ import (
 	"github.com/locksim/locksim/model"
 )
 
-// checker decides one property. It returns nil unless the step violates it. The comment on each is
-// its sentence in docs/verdicts.md.
+// checker decides one property. It returns nil unless the step violates it. The comment on each states
+// the property in full, and docs/verdicts.md has a summary.
 type checker struct {
 	property model.Property
 	check    func(*step) *world.Finding

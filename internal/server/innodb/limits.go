@@ -2,7 +2,7 @@ package innodb
 
 import "fmt"
 
-// These limits turn what would look like a hang into a quick refusal. docs/sql.md states them.
+// These limits turn what would look like a hang into a quick refusal. The documentation of simsql states them.
 const (
 	// maxLoadedRows is for the rows that a schema puts in one table.
 	maxLoadedRows = 200_000

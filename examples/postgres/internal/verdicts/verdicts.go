@@ -1,15 +1,13 @@
-// Package verdicts checks a list of searches against their expected verdicts, and against a table in the docs.
+// Package verdicts checks a list of searches against their expected verdicts.
 package verdicts
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/locksim/locksim"
-	"github.com/locksim/locksim/internal/testkit/doctest"
 	"github.com/locksim/locksim/internal/testkit/effort"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
@@ -19,7 +17,7 @@ import (
 type Row struct {
 	Subject, Faults string
 	Scenario        func(*sim.Faults) locksim.Scenario
-	// Violated is as the table has it: "ledger" stands for three properties, and the advisory ones are in italics.
+	// Violated lists properties. "ledger" stands for three of them, and the advisory ones are between asterisks.
 	Violated string
 }
 
@@ -38,19 +36,11 @@ func Lock(l locksim.Lock) func(*sim.Faults) locksim.Scenario {
 	}
 }
 
-// Reports are by a row's subject and faults, as in "RowLease/crash".
-type Reports map[string]*locksim.Report
-
-// Table runs the searches, those of the whole default plan only for a release. If none was left out by -run or failed,
-// it checks the block of the page, and returns their reports.
-func Table(t *testing.T, page, block string, rows []Row) (reports Reports, complete bool) {
-	reports = Reports{}
-	table := "| subject | faults | violated |\n| --- | --- | --- |"
-	started := 0
+// Check runs the searches, those of the whole default plan only for a release.
+func Check(t *testing.T, rows []Row) {
 	for _, row := range rows {
 		name := row.Subject + "/" + row.Faults
 		t.Run(name, func(t *testing.T) {
-			started++
 			kind, _, _ := strings.Cut(row.Faults, ",") // the rest says which passes the scenario skips
 			f, known := faults[kind]
 			if !known {
@@ -62,14 +52,8 @@ func Table(t *testing.T, page, block string, rows []Row) (reports Reports, compl
 			if got, stories := violated(r); got != row.Violated {
 				t.Errorf("violated: %s\nwant: %s\n%s%s", got, row.Violated, r, stories)
 			}
-			reports[name] = r
 		})
-		table += fmt.Sprintf("\n| %s | %s | %s |", row.Subject, row.Faults, row.Violated)
 	}
-	if complete = !t.Failed() && started == len(rows); complete {
-		doctest.Block(t, page, block, table)
-	}
-	return reports, complete
 }
 
 func violated(r *locksim.Report) (list, stories string) {
