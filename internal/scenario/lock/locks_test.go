@@ -161,7 +161,10 @@ func (s sessionLock) acquire(ctx context.Context, p *sim.Process, resource strin
 		}
 		go func() {
 			defer lose()
-			for sleep(held, 10*time.Second) && ping(held) == nil {
+			for sleep(held, 10*time.Second) {
+				if ping(held) != nil {
+					return
+				}
 			}
 		}()
 	}

@@ -26,11 +26,11 @@ func (l *Lock) lengthen(p *scenario.Plan, b scenario.Bench, t traits, given scen
 		return err
 	}
 	processes := cmp.Or(given.Processes, 3)
-	switch renews := t.lease.renews && (t.renewals > 0 || !t.lease.hasLost || t.work > l.TTL); {
-	case renews:
+	switch {
+	case t.renewsItself(l.TTL):
 		l.Work, processes = affordable(max(longHold, fewestTTLs*l.TTL), t.renewals, t.work), min(processes, 2)
-		l.oneRival, l.rivalAt = true, l.Work-max(l.defaultHold(), affordable(l.Work, caller.commands, caller.waited))
-		l.rivalAt = max(0, l.rivalAt)
+		longestWait := max(l.defaultHold(), affordable(l.Work, caller.commands, caller.waited))
+		l.oneRival, l.rivalAt = true, max(0, l.Work-longestWait)
 	case caller.waited == 0:
 		return fmt.Errorf("%w: the lock does not renew itself, and Acquire does not wait", scenario.ErrNotNeeded)
 	case !t.lease.renews: // one with a Lost works until that closes anyway

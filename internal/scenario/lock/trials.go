@@ -31,6 +31,12 @@ func (t traits) keepsLostOpen(ttl time.Duration) time.Duration {
 	return ttl / 2
 }
 
+// renewsItself is false for a lock whose Lost only says that its one TTL is about to end. A lock that
+// belongs to a session renews itself without sending anything.
+func (t traits) renewsItself(ttl time.Duration) bool {
+	return t.lease.renews && (t.renewals > 0 || !t.lease.hasLost || t.work > ttl)
+}
+
 // study runs one job alone. It changes the plan, which must be configured again.
 func (l Lock) study(p *scenario.Plan, b scenario.Bench) (traits, error) {
 	defaultWork := l.Work == 0
