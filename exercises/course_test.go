@@ -104,7 +104,7 @@ var course = []exercise{
 	{
 		file:     "07-majority/lock.go",
 		start:    majority.Stages(majority.Acquire),
-		violates: []properties{{model.LeaseExclusion}, {model.Handover}, {model.Handover, model.NoOrphan}},
+		violates: []properties{{model.LeaseExclusion}, {model.Handover}, {model.NoOrphan}},
 		solved:   majority.Stages(solution.Majority),
 		quotes:   []declaration{{"internal/solution/majority.go", "Majority"}, {"internal/solution/majority.go", "takeAll"}},
 		tempting: []wrongFix{{"no undo", majority.Stages(solution.MajorityWithoutUndo), properties{model.Handover}}},
