@@ -8,6 +8,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/locksim/locksim"
+	"github.com/locksim/locksim/buggy"
 	"github.com/locksim/locksim/internal/testkit/child"
 	"github.com/locksim/locksim/internal/testkit/failedcall"
 	"github.com/locksim/locksim/internal/testkit/textcheck"
@@ -17,27 +18,50 @@ import (
 
 func TestGoRedisNeverResendsAFailedCall(t *testing.T) { failedcall.CheckGoRedis(t) }
 
-func TestSentinelAndClusterClientsGetAWayForward(t *testing.T) {
-	for name, connect := range map[string]func(*sim.Process) redis.UniversalClient{
-		"Sentinel": func(p *sim.Process) redis.UniversalClient {
-			return redis.NewFailoverClient(&redis.FailoverOptions{MasterName: "main", SentinelAddrs: p.Addrs(), Dialer: p.Dial})
-		},
-		"Cluster": func(p *sim.Process) redis.UniversalClient {
-			return redis.NewClusterClient(&redis.ClusterOptions{Addrs: p.Addrs(), Dialer: p.Dial})
-		},
-	} {
+var topologies = map[string]func(*sim.Process) redis.UniversalClient{
+	"Sentinel": func(p *sim.Process) redis.UniversalClient {
+		return redis.NewFailoverClient(&redis.FailoverOptions{MasterName: "main", SentinelAddrs: []string{"sentinel:26379"}, Dialer: p.Dial})
+	},
+	"Cluster": func(p *sim.Process) redis.UniversalClient {
+		return redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{"a:7000", "b:7000"}, Dialer: p.Dial, ReadOnly: true})
+	},
+}
+
+func TestSentinelAndClusterClientsFollowAFailover(t *testing.T) {
+	for name, connect := range topologies {
 		t.Run(name, func(t *testing.T) {
-			if !child.Inside() {
-				output, _ := child.Test{}.Run(t)
-				textcheck.Has(t, output, "FAIL", `redis\.UniversalClient\s+=\s+p\.Redis\(\)`)
-				return
+			lock := locksim.Lock{Processes: 2, Require: model.Unfenced(), Faults: &sim.Faults{Crashes: 1, LostReplies: 1, FailedCalls: 1, Disconnects: 1, Total: 1},
+				Acquire: func(ctx context.Context, p *sim.Process, key string, ttl time.Duration) (*model.Lease, error) {
+					client := connect(p)
+					p.Cleanup(func() { _ = client.Close() })
+					held, err := buggy.AcquireCounter(ctx, client, key, ttl)
+					if err != nil {
+						return nil, err
+					}
+					return &model.Lease{Release: held.Release}, nil
+				}}
+			locksim.Check(t, lock)
+			lock.Faults = &sim.Faults{Failovers: 1}
+			if r := locksim.Explore(t, lock); r.Verdict(model.LeaseExclusion) != model.Violated {
+				t.Errorf("a failover does not let a second holder in:\n%s", r)
 			}
-			locksim.Check(t, locksim.Lock{Acquire: func(ctx context.Context, p *sim.Process, key string, ttl time.Duration) (*model.Lease, error) {
-				client := connect(p)
-				p.Cleanup(func() { _ = client.Close() })
-				return nil, client.SetNX(ctx, key, "owner", ttl).Err()
-			}})
 		})
+	}
+}
+
+func TestOnlyAClusterClientIsRefusedKeysOfTwoSlots(t *testing.T) {
+	for name, want := range map[string]model.Verdict{"Cluster": model.Violated, "Sentinel": model.Proved} {
+		r := neverFails(t, "CROSSSLOT", sim.Faults{}, func(ctx context.Context, p *sim.Process) error {
+			client := topologies[name](p)
+			defer client.Close()
+			if err := client.MSet(ctx, "{order}:a", 1, "{order}:b", 2).Err(); err != nil {
+				panic(err)
+			}
+			return client.MGet(ctx, "a", "b").Err()
+		})
+		if r.Verdict("never") != want {
+			t.Errorf("%s: want %s\n%s", name, want, r)
+		}
 	}
 }
 

@@ -15,10 +15,10 @@ import (
 )
 
 // neverFails explores jobs that must not get an error that begins with the prefix.
-func neverFails(t *testing.T, prefix string, faults sim.Faults, job func(context.Context, *redis.Client) error) *locksim.Report {
+func neverFails(t *testing.T, prefix string, faults sim.Faults, job func(context.Context, *sim.Process) error) *locksim.Report {
 	return locksim.Explore(t, locksim.Program{Processes: 2, Faults: &faults,
 		Run: func(ctx context.Context, p *sim.Process) error {
-			if err := job(ctx, p.Redis()); err != nil && strings.HasPrefix(err.Error(), prefix) {
+			if err := job(ctx, p); err != nil && strings.HasPrefix(err.Error(), prefix) {
 				p.Effect(prefix)
 			}
 			return nil
@@ -55,9 +55,9 @@ func TestRedisHasOnlyTheScriptsThatItWasSent(t *testing.T) {
 		"so does an outage":             {calls{load, byDigest, byDigest, byDigest}, sim.Faults{Outages: 1}, model.Violated},
 		"and the other process's flush": {calls{flush, load, byDigest}, sim.Faults{}, model.Violated},
 	} {
-		r := neverFails(t, "NOSCRIPT", c.faults, func(ctx context.Context, client *redis.Client) error {
+		r := neverFails(t, "NOSCRIPT", c.faults, func(ctx context.Context, p *sim.Process) error {
 			for _, call := range c.calls {
-				if err := call(ctx, client); redis.HasErrorPrefix(err, "NOSCRIPT") {
+				if err := call(ctx, p.Redis()); redis.HasErrorPrefix(err, "NOSCRIPT") {
 					return err
 				}
 				time.Sleep(time.Second)
@@ -72,7 +72,8 @@ func TestRedisHasOnlyTheScriptsThatItWasSent(t *testing.T) {
 
 func TestRedisRefusesOnlyWrites(t *testing.T) {
 	for want, args := range map[model.Verdict][]any{model.Violated: {"incr", "n"}, model.Proved: {"get", "n"}} {
-		r := neverFails(t, "OOM", sim.Faults{Refusals: 1}, func(ctx context.Context, c *redis.Client) error {
+		r := neverFails(t, "OOM", sim.Faults{Refusals: 1}, func(ctx context.Context, p *sim.Process) error {
+			c := p.Redis()
 			c.Incr(ctx, "jobs")
 			return c.Do(ctx, args...).Err()
 		})
@@ -84,7 +85,8 @@ func TestRedisRefusesOnlyWrites(t *testing.T) {
 
 func TestFieldsFromAMapGetAVerdict(t *testing.T) {
 	fields := map[string]any{"status": "paid", "amount": 12, "currency": "EUR"}
-	r := neverFails(t, "ERR", sim.Faults{LostReplies: 1}, func(ctx context.Context, c *redis.Client) error {
+	r := neverFails(t, "ERR", sim.Faults{LostReplies: 1}, func(ctx context.Context, p *sim.Process) error {
+		c := p.Redis()
 		return errors.Join(c.HSet(ctx, "order", fields).Err(), c.MSet(ctx, fields).Err())
 	})
 	if r.Verdict("never") != model.Proved {

@@ -62,7 +62,7 @@ func (t *Table) AddSession(s wire.Session) SessionID {
 func (t *Table) AddSend(s process.Send) SendID {
 	session := t.AddSession(s.Request.Session)
 	t.key = t.key[:0]
-	key.Ints(&t.key, int(session), s.Request.DB, s.Job)
+	key.Ints(&t.key, int(session), s.Request.DB, int(s.Request.Options), s.Job)
 	t.key.Bools(s.Close)
 	AddNote(&t.key, s.Question)
 	t.key.String(s.Source)

@@ -166,7 +166,7 @@ func (o *Output) SameShape(other *Output) bool {
 		slices.EqualFunc(o.Notes, other.Notes, sameNote) &&
 		slices.EqualFunc(o.Sends, other.Sends, func(a, b Send) bool {
 			return a.Server == b.Server && a.Close == b.Close && a.Job == b.Job &&
-				a.Request.Session == b.Request.Session && a.Request.DB == b.Request.DB &&
+				a.Request.Session == b.Request.Session && a.Request.DB == b.Request.DB && a.Request.Options == b.Request.Options &&
 				len(a.Request.Commands) == len(b.Request.Commands) && sameNote(a.Question, b.Question)
 		})
 }

@@ -30,7 +30,8 @@ type Command []string
 // Request is what a server runs in one step: one command, or several that nothing can come between.
 type Request struct {
 	Session  Session
-	DB       int // the part of the server that the connection has selected, if it has several
+	DB       int   // the part of the server that the connection has selected, if it has several
+	Options  uint8 // further settings of the connection, which only the server and its client understand
 	Commands []Command
 }
 

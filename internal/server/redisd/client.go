@@ -17,7 +17,7 @@ import (
 
 func init() {
 	process.Register(process.Library{
-		Plumbing: []string{goRedis, oldGoRedis, redigo},
+		Plumbing: []string{goRedis, oldGoRedis, redigo, "github.com/redis/rueidis.", "github.com/valkey-io/valkey-go."},
 		Connects: []string{redigo + "redis.Dial", redigo + "redis.DialContext", redigo + "redis.DialURL", redigo + "redis.DialURLContext"},
 	})
 }
@@ -33,40 +33,47 @@ func Addrs(p *process.Process) (addrs []string) {
 	return addrs
 }
 
-func address(server int) string { return "127.0.0." + strconv.Itoa(server+1) + ":0" }
+func hostOf(server int) string  { return "127.0.0." + strconv.Itoa(server+1) }
+func address(server int) string { return hostOf(server) + ":0" }
+
+// isAddressOf reports whether addr is one of Addrs, or the one that a Cluster client is given for that server.
+func isAddressOf(server int, addr string) bool {
+	return addr == address(server) || addr == hostOf(server)+":"+nodePort
+}
 
 // Dial implements process.Dialable. Any address reaches a lone server.
 func (h *Host) Dial(p *process.Process, server int, addr string) net.Conn {
 	switch addrs := Addrs(p); {
-	case len(addrs) == 1 || addr == address(server):
+	case len(addrs) == 1 || isAddressOf(server, addr):
 	case server > 0 || slices.Contains(addrs, addr):
 		return nil
 	default: // a dial error would set the client retrying and logging, so it gets a connection all the same
 		p.Fail(fmt.Errorf("no simulated server has the address %q: with several servers, take them from p.Addrs (%s)",
 			addr, strings.Join(addrs, ", ")))
 	}
-	return h.connect(p, server)
+	return h.connect(p, server, addr)
 }
 
-// Listens implements process.Listener. A lone server has port 6379 on every host. Several have those of Addrs.
+// Listens implements process.Listener. A lone server has port 6379 on every host, and its Sentinel 26379. Several have those of Addrs.
 func (*Host) Listens(p *process.Process, server int, addr string) bool {
-	return addr == address(server) || strings.HasSuffix(addr, ":6379") && len(Addrs(p)) == 1
+	_, port, _ := net.SplitHostPort(addr)
+	return isAddressOf(server, addr) || (port == "6379" || port == sentinelPort || port == nodePort) && len(Addrs(p)) == 1
 }
 
 // Client returns the process's go-redis client for a server.
 func Client(p *process.Process, server int) *redis.Client {
 	return process.Client(p, server, func() (*redis.Client, func()) {
 		host := p.Services()[server].(*Host)
-		client := redis.NewClient(options(server, admission{p}, func(context.Context, string, string) (net.Conn, error) {
-			return host.connect(p, server), nil
+		client := redis.NewClient(clientOptions(server, admission{p}, func(context.Context, string, string) (net.Conn, error) {
+			return host.connect(p, server, address(server)), nil
 		}))
 		client.AddHook(unmask{})
 		return client, func() { _ = client.Close() } // the code under test may have closed it already
 	})
 }
 
-// options leave nothing that a verdict could hang on to a release's defaults, or to the machine.
-func options(server int, limiter redis.Limiter, dial func(context.Context, string, string) (net.Conn, error)) *redis.Options {
+// clientOptions leave nothing that a verdict could hang on to a release's defaults, or to the machine.
+func clientOptions(server int, limiter redis.Limiter, dial func(context.Context, string, string) (net.Conn, error)) *redis.Options {
 	o := &redis.Options{
 		Addr:             address(server),
 		Dialer:           dial,
@@ -98,13 +105,13 @@ type newerOption struct {
 // newerOptions are those that only some releases have. They make a client cheap to create, and keep
 // it from starting goroutines of its own.
 var newerOptions = func() (list []newerOption) {
-	options := reflect.TypeFor[redis.Options]()
+	all := reflect.TypeFor[redis.Options]()
 	for name, n := range map[string]int{"ReadBufferSize": 256, "WriteBufferSize": 256, "PipelinePoolSize": -1} {
-		if field, ok := options.FieldByName(name); ok {
+		if field, ok := all.FieldByName(name); ok {
 			list = append(list, newerOption{field.Index, func() reflect.Value { return reflect.ValueOf(n) }})
 		}
 	}
-	if field, ok := options.FieldByName("MaintNotificationsConfig"); ok {
+	if field, ok := all.FieldByName("MaintNotificationsConfig"); ok {
 		list = append(list, newerOption{field.Index, func() reflect.Value {
 			config := reflect.New(field.Type.Elem())
 			config.Elem().FieldByName("Mode").SetString("disabled")

@@ -172,6 +172,8 @@ func (c *command) accepts(args wire.Command) bool {
 	return len(args) == c.arity || c.arity < 0 && len(args) >= -c.arity
 }
 
+func (c *command) isRead() bool { return c.flags&(writes|noScript) == 0 }
+
 // lookup returns nil, and fails the step, for a command that is not simulated.
 func (x *step) lookup(args wire.Command) *command {
 	if len(args) == 0 {
@@ -187,6 +189,7 @@ func (x *step) lookup(args wire.Command) *command {
 
 // run runs a command that has the right number of arguments.
 func (x *step) run(cmd *command, args wire.Command) wire.Value {
+	x.track(cmd, args)
 	if cmd.own != nil {
 		return cmd.own(x, args)
 	}

@@ -3,6 +3,7 @@ package redisd
 import (
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/redcon"
@@ -13,23 +14,35 @@ import (
 
 // connection is the process.Protocol under a Redis client.
 type connection struct {
+	host      *Host
+	server    int
 	preloaded *preloadedScripts // nil unless the server begins with scripts
+	resp3     *resp3            // nil in RESP2
+	inCluster bool              // it is a Cluster client's connection to its node
+	// detectsCluster is for a client that asks whether the server is a cluster, and can do with either answer.
+	detectsCluster bool
 
 	words      [][]byte // reused by the parser
 	db         int
+	tracking   tracking
 	multi      bool
 	subscribed bool
 	waiting    int // requests that have no reply yet
 }
 
-func (h *Host) connect(p *process.Process, server int) net.Conn {
-	return p.Conn(server, &connection{preloaded: newPreloadedScripts(p, h)})
-}
+// options are the settings of a connection that go to the server with each request.
+type options uint8
 
-// singleServerAdvice is for the clients that begin by asking which servers there are.
-const singleServerAdvice = "Sentinel, Cluster and Ring clients cannot be checked, but a lock sends the same commands through a plain one. " +
-	"Let your code take a redis.UniversalClient, which they all are, and in the test hand it p.Redis(): " +
-	"var client redis.UniversalClient = p.Redis(). To check what a failover does to it, add Failovers: 1 to the Faults"
+const (
+	inRESP3 options = 1 << iota
+	inCluster
+	tracksReads
+	ignoresOwnWrites
+)
+
+func (h *Host) connect(p *process.Process, server int, addr string) net.Conn {
+	return p.Conn(server, &connection{host: h, server: server, preloaded: newPreloadedScripts(p, h), inCluster: strings.HasSuffix(addr, ":"+nodePort)})
+}
 
 func (c *connection) Consume(b []byte, out process.Outbox) ([]byte, error) {
 	for len(b) > 0 {
@@ -43,15 +56,9 @@ func (c *connection) Consume(b []byte, out process.Outbox) ([]byte, error) {
 		if c.words, b = words, rest; len(words) == 0 {
 			continue
 		}
-		cmd := copyCommand(words)
-		if cmd[0] == "SENTINEL" || cmd[0] == "CLUSTER" || cmd[0] == "COMMAND" {
-			return nil, fmt.Errorf("the Redis command %s is not simulated. %s", cmd[0], singleServerAdvice)
+		if err := c.handle(copyCommand(words), len(b) > 0, out); err != nil {
+			return nil, err
 		}
-		if len(b) == 0 && c.isRetriedAsEval(cmd) { // any command before the last is an earlier call's
-			out.Answer(noScriptBytes)
-			continue
-		}
-		c.handle(cmd, out)
 	}
 	return b, nil
 }
@@ -73,12 +80,38 @@ func copyCommand(words [][]byte) wire.Command {
 	return cmd
 }
 
-func (c *connection) handle(cmd wire.Command, out process.Outbox) {
+// handle is told whether the client has sent more commands along with this one.
+func (c *connection) handle(cmd wire.Command, pipelined bool, out process.Outbox) error {
 	sortArguments(cmd)
-	if reply, ok := c.answerLocally(cmd); ok {
+	switch reply, local, err := c.answerLocally(cmd, pipelined); {
+	case err != nil:
+		return err
+	case local && c.resp3 != nil:
+		out.Answer(appendRESP3(nil, reply))
+	case local:
 		out.Answer(AppendRESP(nil, reply))
-		return
+	case !pipelined && c.isRetriedAsEval(cmd): // any command before the last is an earlier call's
+		out.Answer(noScriptBytes)
+	case cmd[0] == "SUBSCRIBE" && slices.Contains(cmd, sentinelChannel):
+		out.Answer(c.subscribeToSentinel(cmd))
+	default:
+		c.send(cmd, out)
 	}
+	return nil
+}
+
+func (c *connection) options() options {
+	o := c.tracking.options()
+	if c.resp3 != nil {
+		o |= inRESP3
+	}
+	if c.inCluster {
+		o |= inCluster
+	}
+	return o
+}
+
+func (c *connection) send(cmd wire.Command, out process.Outbox) {
 	queued := c.multi
 	switch cmd[0] {
 	case "MULTI":
@@ -89,19 +122,27 @@ func (c *connection) handle(cmd wire.Command, out process.Outbox) {
 		c.subscribed = true
 	}
 	// Queued commands change nothing until EXEC, so they need no steps of their own.
-	if !queued || !out.Join(cmd) {
+	joined := queued && out.Join(cmd)
+	if !joined {
 		c.waiting++
-		out.Send(wire.Request{DB: c.db, Commands: []wire.Command{cmd}})
+		out.Send(wire.Request{DB: c.db, Options: uint8(c.options()), Commands: []wire.Command{cmd}})
 	}
+	if c.resp3 != nil {
+		c.resp3.expect(cmd, joined)
+	}
+	c.tracking.excepted = c.tracking.excepted && c.multi
 }
 
 func (c *connection) Encode(b []byte, r *wire.Reply) []byte {
-	for _, v := range r.Values {
-		b = AppendRESP(b, v)
-	}
 	if !r.Push {
 		c.waiting--
 		c.subscribed = c.subscribed && (r.Open || c.waiting > 0)
+	}
+	if c.resp3 != nil {
+		return c.resp3.encode(b, r)
+	}
+	for _, v := range r.Values {
+		b = AppendRESP(b, v)
 	}
 	return b
 }

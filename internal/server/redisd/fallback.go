@@ -37,7 +37,7 @@ var fallbackCalls = struct {
 // callerFallsBack reports whether the goroutine that is writing a command is inside such a function.
 func callerFallsBack() bool {
 	var callers [40]uintptr
-	count := runtime.Callers(5, callers[:])
+	count := runtime.Callers(6, callers[:])
 	fallbackCalls.Lock()
 	defer fallbackCalls.Unlock()
 	for _, pc := range callers[:count] {

@@ -73,6 +73,7 @@ func (x *step) flush(args wire.Command) wire.Value {
 	if len(args) > 2 || len(args) == 2 && !strings.EqualFold(args[1], "SYNC") && !strings.EqualFold(args[1], "ASYNC") {
 		return errSyntax
 	}
+	x.invalidateAll()
 	for _, r := range slices.Clone(x.data) {
 		if r.db == x.db || args[0] == "FLUSHALL" {
 			x.remove(r.name)

@@ -20,6 +20,7 @@ type session struct {
 	rejected bool // a command could not be queued
 
 	channels, patterns []string // sorted
+	tracked            []string // sorted: the keys of whose next change it is to be told
 
 	unconfirmed bool // the replica lacks one of its writes
 }
@@ -32,7 +33,7 @@ type queued struct {
 func (c session) subscriptions() int { return len(c.channels) + len(c.patterns) }
 
 func (c session) holdsSomething() bool {
-	return len(c.watched) > 0 || c.spoiled || c.multi || c.subscriptions() > 0 || c.unconfirmed
+	return len(c.watched) > 0 || c.spoiled || c.multi || c.subscriptions() > 0 || len(c.tracked) > 0 || c.unconfirmed
 }
 
 func (c session) encode(e *key.Builder) {
@@ -51,6 +52,7 @@ func (c session) encode(e *key.Builder) {
 	e.Bools(c.rejected, c.unconfirmed)
 	e.Strings(c.channels)
 	e.Strings(c.patterns)
+	e.Strings(c.tracked)
 }
 
 func (s *state) findSession(id wire.Session) (int, bool) {

@@ -17,8 +17,11 @@ type step struct {
 	ownsData bool      // data is this step's own copy
 	ready    []name    // keys that may end somebody's wait
 
+	invalidations []wire.Reply // they follow all other replies
+
 	caller      wire.Session // whose command is running
 	db          int          // the database that it runs in
+	options     options      // of its connection
 	unconfirmed bool         // before this request, the caller had written something that the replica lacks
 	atomic      bool         // it runs inside EXEC or a script, where nothing blocks
 
@@ -47,12 +50,12 @@ func (s *state) change(now time.Time, do func(*step)) (wire.Outcome, error) {
 	if do(&x); x.err != nil {
 		return wire.Outcome{}, x.err
 	}
-	x.out.Next = x.state
+	x.out.Next, x.out.Replies = x.state, append(x.out.Replies, x.invalidations...)
 	return x.out, nil
 }
 
 func (x *step) request(r wire.Request) {
-	x.caller, x.db = r.Session, r.DB
+	x.caller, x.db, x.options = r.Session, r.DB, options(r.Options)
 	x.unconfirmed = x.session(r.Session).unconfirmed
 	waiting := len(x.waiters)
 	values := make([]wire.Value, 0, len(r.Commands))
@@ -66,6 +69,7 @@ func (x *step) request(r wire.Request) {
 		}
 	}
 	x.reply(r.Session, values...)
+	x.options = 0 // what follows is for other connections
 	x.serveWaiters()
 }
 
@@ -79,13 +83,18 @@ func (x *step) receive(values []wire.Value, args wire.Command) []wire.Value {
 	switch {
 	case !cmd.accepts(args):
 		return append(values, x.reject(c, args[0], errArity(args[0])))
+	case x.options&inCluster != 0 && args[0] == "EXEC" && !c.rejected && crossesSlots(c, args):
+		x.endTransaction(c)
+		return append(values, errCrossSlot)
+	case x.options&inCluster != 0 && args[0] != "EXEC" && crossesSlots(c, args):
+		return append(values, x.reject(c, args[0], errCrossSlot))
 	case x.turnsDown(x.flagsOnArrival(c, cmd, args[0])):
 		return append(values, x.reject(c, args[0], refusals[x.condition]))
 	case cmd.subscription != nil && c.multi:
 		return append(values, x.refuse(args[0]+" inside MULTI"))
 	case cmd.subscription != nil:
 		return append(values, cmd.subscription(x, args)...)
-	case c.subscriptions() > 0:
+	case c.subscriptions() > 0 && x.options&inRESP3 == 0:
 		return append(values, errSubscribed(args[0]))
 	case c.multi && cmd.flags&unqueued == 0:
 		return append(values, x.enqueue(c, args))
@@ -94,7 +103,8 @@ func (x *step) receive(values []wire.Value, args wire.Command) []wire.Value {
 }
 
 func (x *step) reply(to wire.Session, values ...wire.Value) {
-	x.out.Replies = append(x.out.Replies, wire.Reply{Session: to, Values: values, Open: x.session(to).holdsSomething()})
+	open := x.session(to).holdsSomething() || slices.ContainsFunc(x.invalidations, func(r wire.Reply) bool { return r.Session == to })
+	x.out.Replies = append(x.out.Replies, wire.Reply{Session: to, Values: values, Open: open})
 }
 
 // fail ends the step with an error. The value that it returns reaches no client.
@@ -121,6 +131,7 @@ func (x *step) age(d time.Duration) {
 	x.data, expired = x.data.after(d)
 	for _, n := range expired {
 		x.spoilWatches(n)
+		x.invalidate(n.key)
 	}
 	x.replication.data, _ = x.replication.data.after(d)
 	x.ageWaiters(d)
@@ -158,6 +169,7 @@ func (x *step) put(r record) {
 		x.ready = append(x.ready, r.name)
 	}
 	x.spoilWatches(r.name)
+	x.invalidate(r.key)
 	x.noteWrite()
 }
 

@@ -68,7 +68,7 @@ func (x *step) discard(wire.Command) wire.Value {
 }
 
 func (x *step) endTransaction(c session) {
-	x.keep(session{id: c.id, channels: c.channels, patterns: c.patterns, unconfirmed: c.unconfirmed})
+	x.keep(session{id: c.id, channels: c.channels, patterns: c.patterns, tracked: c.tracked, unconfirmed: c.unconfirmed})
 }
 
 func (x *step) watch(args wire.Command) wire.Value {

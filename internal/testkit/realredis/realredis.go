@@ -16,7 +16,7 @@ const startTimeout = 30 * time.Second
 // Start runs the redis-server that is on PATH until the test ends, and returns the path of its Unix
 // socket. The server is empty, listens on no port and saves nothing. Without the program, Start
 // skips the test.
-func Start(t testing.TB) string {
+func Start(t testing.TB, flags ...string) string {
 	t.Helper()
 	program, err := exec.LookPath("redis-server")
 	if err != nil {
@@ -35,7 +35,7 @@ func Start(t testing.TB) string {
 	socket := filepath.Join(dir, "socket")
 
 	var output bytes.Buffer
-	server := exec.Command(program, "--port", "0", "--unixsocket", socket, "--dir", dir, "--save", "", "--appendonly", "no")
+	server := exec.Command(program, append([]string{"--port", "0", "--unixsocket", socket, "--dir", dir, "--save", "", "--appendonly", "no"}, flags...)...)
 	server.Stdout, server.Stderr = &output, &output
 	if err := server.Start(); err != nil {
 		t.Fatalf("starting redis-server: %v", err)
