@@ -14,11 +14,12 @@ import (
 
 // connection is the process.Protocol under a Redis client.
 type connection struct {
-	host      *Host
-	server    int
-	preloaded *preloadedScripts // nil unless the server begins with scripts
-	resp3     *resp3            // nil in RESP2
-	inCluster bool              // it is a Cluster client's connection to its node
+	host       *Host
+	server     int
+	preloaded  *preloadedScripts // nil unless the server begins with scripts
+	resp3      *resp3            // nil in RESP2
+	inCluster  bool              // it is a Cluster client's connection to its node
+	toSentinel bool              // it is a Sentinel client's subscription
 	// detectsCluster is for a client that asks whether the server is a cluster, and can do with either answer.
 	detectsCluster bool
 

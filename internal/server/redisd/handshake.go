@@ -34,6 +34,9 @@ func (c *connection) answerLocally(cmd wire.Command, pipelined bool) (reply wire
 	case "SELECT":
 		return c.selectDB(word), true, nil
 	case "PING": // a subscriber's health check
+		if c.toSentinel {
+			endHealthCheck()
+		}
 		return bulksReply([]string{"pong", word}), c.subscribed && c.resp3 == nil, nil
 	case "SENTINEL", "CLUSTER", "COMMAND", "READONLY", "READWRITE":
 		reply, local = c.answerTopology(cmd, strings.ToUpper(word))

@@ -2,6 +2,7 @@ package redisd
 
 import (
 	"maps"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,11 +46,25 @@ const sentinelChannel = "+switch-master"
 
 // subscribeToSentinel confirms each channel, as a Sentinel would.
 func (c *connection) subscribeToSentinel(cmd wire.Command) (b []byte) {
-	c.subscribed = true
+	c.subscribed, c.toSentinel = true, true
 	for i, channel := range cmd[1:] {
 		b = AppendRESP(b, arrayReply(bulkReply("subscribe"), bulkReply(channel), intReply(int64(i+1))))
 	}
 	return b
+}
+
+// endHealthCheck ends the goroutine with which go-redis pings its Sentinel every 3 s, if that is the caller. The
+// Sentinel always answers, so the pings can change nothing, but days of them would take most of a check's time.
+// go-redis defers the unlocking of the mutex that this goroutine holds.
+func endHealthCheck() {
+	var callers [32]uintptr
+	frames := runtime.CallersFrames(callers[:runtime.Callers(0, callers[:])])
+	for more := true; more; {
+		var frame runtime.Frame
+		if frame, more = frames.Next(); strings.Contains(frame.Function, "redis") && strings.Contains(frame.Function, ".(*channel).initHealthCheck") {
+			runtime.Goexit()
+		}
+	}
 }
 
 // commandInfo is the answer to COMMAND, with what a client needs to choose a node: whether a command only reads.
