@@ -4,7 +4,7 @@ go 1.26.2
 
 require (
 	github.com/locksim/locksim v0.0.0
-	github.com/redis/rueidis v1.0.80
+	github.com/redis/rueidis v1.0.76
 )
 
 require (
@@ -19,7 +19,7 @@ require (
 	github.com/tidwall/match v1.1.1 // indirect
 	github.com/tidwall/redcon v1.6.4 // indirect
 	github.com/yuin/gopher-lua v1.1.1 // indirect
-	golang.org/x/sys v0.50.0 // indirect
+	golang.org/x/sys v0.44.0 // indirect
 	pgregory.net/rapid v1.3.0 // indirect
 )
 

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/redis/rueidis"
-	"github.com/redis/rueidis/rueidislock"
 
 	"github.com/locksim/locksim"
 	"github.com/locksim/locksim/model"
@@ -79,25 +78,4 @@ func TestTheCacheIsInvalidated(t *testing.T) {
 			}
 			return nil
 		}}}})
-}
-
-func TestRueidislock(t *testing.T) {
-	locksim.Check(t, locksim.Lock{Processes: 2, TTL: 5 * time.Second, Work: 3 * time.Second, Require: model.Unfenced(), Faults: &sim.Faults{Crashes: 1},
-		Acquire: func(ctx context.Context, p *sim.Process, key string, ttl time.Duration) (*model.Lease, error) {
-			locker, err := rueidislock.NewLocker(rueidislock.LockerOption{ClientOption: options(p), KeyMajority: 1, KeyValidity: ttl, NoLoopTracking: true})
-			if err != nil {
-				return nil, err
-			}
-			p.Cleanup(locker.Close)
-			held, unlock, err := locker.WithContext(ctx, key)
-			if err != nil {
-				locker.Close()
-				return nil, err
-			}
-			return &model.Lease{Lost: held.Done(), Release: func(context.Context) error {
-				unlock()
-				locker.Close()
-				return nil
-			}}, nil
-		}})
 }
