@@ -91,6 +91,7 @@ const (
 
 // effect is what a command, or a change of a server, did to the lock.
 type effect struct {
+	writes      bool // only in a trial: the command changed data, or is one that could have
 	altered     bool // the server is not as it was
 	took        bool // the lock was free, and is not
 	freed       bool // the reverse
@@ -159,7 +160,7 @@ func (a acquireReturned) note() process.Note {
 
 func (f *effect) flags() []*bool {
 	return []*bool{&f.altered, &f.took, &f.freed, &f.ownSession, &f.cutShort, &f.prolonged, &f.expired,
-		&f.keyAdded, &f.keyRemoved, &f.waiterWoken, &f.endsLease}
+		&f.keyAdded, &f.keyRemoved, &f.waiterWoken, &f.endsLease, &f.writes}
 }
 
 // value is the Value of a Ran or Changed.

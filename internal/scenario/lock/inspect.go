@@ -1,8 +1,11 @@
 package lock
 
 import (
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/internal/engine/world"
 )
 
@@ -26,6 +29,8 @@ func (w workload) wasFreeAfter(m world.Moment, c world.Change, d time.Duration) 
 func (w workload) Inspect(m world.Moment, c world.Change) world.Event {
 	state := m.Monitor().(*monitor)
 	switch {
+	case w.blind && c.Kind == world.Ran:
+		c.Value = effect{writes: c.Wrote || mayWrite(m.Server(c.Server), m.Request(c))}.value()
 	case w.blind:
 	case c.Kind == world.Elapsed:
 		if state.stage < faultStruck && (state.anyIn(acquiring) || w.oneRival) && w.freeAfter(m, 0) {
@@ -41,6 +46,15 @@ func (w workload) Inspect(m world.Moment, c world.Change) world.Event {
 		c.Value = e.value()
 	}
 	return c.Event
+}
+
+// mayWrite tells a renewal that has no effect, which is a bug, from a poll, which is not meant to have one.
+// A server whose verbs do not show that, as EVAL does not, answers for itself.
+func mayWrite(server wire.Server, r wire.Request) bool {
+	if s, ok := server.(interface{ MayWrite(wire.Request) bool }); ok {
+		return s.MayWrite(r)
+	}
+	return slices.Contains([]string{"UPDATE", "INSERT", "REPLACE", "PUT", "PATCH", "KEEPALIVE"}, strings.ToUpper(server.Verb(r)))
 }
 
 // keptRivalsOut reports whether the lock was taken through a session that has just ended. It is now free, or

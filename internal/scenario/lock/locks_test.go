@@ -20,7 +20,8 @@ const (
 	ifMine  = `if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end `
 	release = ifMine + `return redis.call('DEL', KEYS[1])`
 	renew   = ifMine + `return redis.call('PEXPIRE', KEYS[1], ARGV[2])`
-	refuse  = `return 0`
+	refuse  = `if redis.call('GET', KEYS[1]) ~= ARGV[2] then return 0 end return redis.call('PEXPIRE', KEYS[1], ARGV[2])`
+	poll    = ifMine + `return redis.call('PTTL', KEYS[1])`
 )
 
 func sleep(ctx context.Context, d time.Duration) bool {
@@ -92,7 +93,7 @@ func (k keyLock) acquire(ctx context.Context, p *sim.Process, resource string, t
 			if k.stopsAfter > 0 && time.Since(began) > k.stopsAfter {
 				return
 			}
-			if sent := time.Now(); extend(held) == nil {
+			if sent := time.Now(); extend(held) == nil && k.renew != poll {
 				expiry.Reset(time.Until(sent.Add(k.trustedFor)))
 			}
 		}
@@ -169,6 +170,23 @@ func (s sessionLock) acquire(ctx context.Context, p *sim.Process, resource strin
 		}()
 	}
 	return lease, nil
+}
+
+// withChore is a named lock that runs a statement every ten seconds, and closes Lost shortly before the TTL.
+func withChore(statement string) lock.Lock {
+	return lock.Lock{Acquire: func(ctx context.Context, p *sim.Process, resource string, ttl time.Duration) (*model.Lease, error) {
+		lease, err := sessionLock{silent: true}.acquire(ctx, p, resource, ttl)
+		if lease == nil {
+			return nil, err
+		}
+		held, lose := context.WithTimeout(context.WithoutCancel(ctx), ttl*9/10)
+		go func() {
+			for sleep(held, 10*time.Second) {
+				_, _ = p.SQL().ExecContext(held, statement)
+			}
+		}()
+		return &model.Lease{Lost: held.Done(), Release: func(ctx context.Context) error { lose(); return lease.Release(ctx) }}, nil
+	}}
 }
 
 // queueLock lets its callers in in the order in which they came. Each waits for a second at most.

@@ -28,7 +28,7 @@ func (l *Lock) lengthen(p *scenario.Plan, b scenario.Bench, t traits, given scen
 	processes := cmp.Or(given.Processes, 3)
 	switch {
 	case t.renewsItself(l.TTL):
-		l.Work, processes = affordable(max(longHold, fewestTTLs*l.TTL), t.renewals, t.work), min(processes, 2)
+		l.Work, processes = affordable(max(longHold, fewestTTLs*l.TTL), t.background, t.work), min(processes, 2)
 		longestWait := max(l.defaultHold(), affordable(l.Work, caller.commands, caller.waited))
 		l.oneRival, l.rivalAt = true, max(0, l.Work-longestWait)
 	case caller.waited == 0:

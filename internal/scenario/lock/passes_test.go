@@ -85,6 +85,7 @@ func TestKeepsLease(t *testing.T) {
 		"a watchdog":                     {watchdog.lock(), two, nil},
 		"a watchdog that is cut off":     {watchdog.lock(), scenario.Settings{Processes: 2, Faults: &sim.Faults{Partitions: 1}}, nil},
 		"every renewal is refused":       {watchdog.but(func(k *keyLock) { k.renew = refuse }), two, losesLease},
+		"it only polls":                  {watchdog.but(func(k *keyLock) { k.renew = poll }), two, nil},
 		"a wait uses up the lease":       {watchdog.but(func(k *keyLock) { k.retries, k.keepsFirstTry = 13, true }), two, losesLease},
 		"Lost closes at half the TTL":    {keyLock{trustedFor: 15 * second}.lock(), two, nil},
 		"Lost closes before that":        {keyLock{trustedFor: 14 * second}.lock(), two, losesLease},
@@ -92,6 +93,11 @@ func TestKeepsLease(t *testing.T) {
 		"Extend":                         {keyLock{extends: true}.lock(), two, nil},
 		"Extend is refused":              {keyLock{extends: true, renew: refuse}.lock(), two, losesLease},
 		"Extend is called after the TTL": {withWork(keyLock{extends: true}.lock(), 70*second), two, nil},
+	})
+	onMySQL := scenario.Settings{Processes: 2, Database: tokensTable}
+	runAll(t, map[string]check{
+		"it only polls a row":        {withChore(`SELECT token FROM tokens`), onMySQL, nil},
+		"its renewal matches no row": {withChore(`UPDATE tokens SET token = 1 WHERE id = 2`), onMySQL, losesLease},
 	})
 	t.Run("Lost is closed from the start", func(t *testing.T) { check{keyLock{trustedFor: -1}.lock(), two, losesLease}.run(t, losesLease) })
 }

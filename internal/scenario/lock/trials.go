@@ -16,16 +16,22 @@ import (
 
 // traits is what the lock shows of itself when nothing gets in its way.
 type traits struct {
-	lease    acquireReturned
-	work     time.Duration // as given, or the default for this kind of lock
-	key      string        // "" if there is no one such key
-	expiry   time.Duration // for how long a dead holder keeps a rival out; 0 for as long as its connections are open
-	renewals int           // the commands that the lock sent by itself during that work
+	lease  acquireReturned
+	work   time.Duration // as given, or the default for this kind of lock
+	key    string        // "" if there is no one such key
+	expiry time.Duration // for how long a dead holder keeps a rival out; 0 for as long as its connections are open
+	upkeep
+}
+
+// upkeep is what the lock sent by itself during the work.
+type upkeep struct {
+	background int  // commands
+	renewals   bool // some of them write, so it does not only poll
 }
 
 // keepsLostOpen is the time for which Lost must stay open if no fault strikes.
 func (t traits) keepsLostOpen(ttl time.Duration) time.Duration {
-	if t.renewals > 0 {
+	if t.renewals {
 		return 2 * ttl
 	}
 	return ttl / 2
@@ -34,7 +40,7 @@ func (t traits) keepsLostOpen(ttl time.Duration) time.Duration {
 // renewsItself is false for a lock whose Lost only says that its one TTL is about to end. A lock that
 // belongs to a session renews itself without sending anything.
 func (t traits) renewsItself(ttl time.Duration) bool {
-	return t.lease.renews && (t.renewals > 0 || !t.lease.hasLost || t.work > ttl)
+	return t.lease.renews && (t.renewals || !t.lease.hasLost || t.work > ttl)
 }
 
 // study runs one job alone. It changes the plan, which must be configured again.
@@ -51,7 +57,7 @@ func (l Lock) study(p *scenario.Plan, b scenario.Bench) (traits, error) {
 	if err != nil {
 		return traits{}, err
 	}
-	t := traits{lease: job.lease, work: l.Work, renewals: job.renewals}
+	t := traits{lease: job.lease, work: l.Work, upkeep: job.upkeep}
 	// A lock may close Lost on purpose, as one does that never renews. The job must be able to finish before that.
 	if defaultWork && job.lostAfter >= t.keepsLostOpen(l.TTL) {
 		t.work = max(job.lostAfter-time.Millisecond, job.lostAfter/2)
@@ -64,7 +70,8 @@ func (l Lock) study(p *scenario.Plan, b scenario.Bench) (traits, error) {
 
 // loneJob is what one job did.
 type loneJob struct {
-	commands, renewals    int // before Acquire returned, and in the background after that
+	upkeep
+	commands              int // before Acquire returned
 	refusal               string
 	lease                 acquireReturned
 	acquiredAt, lostAfter time.Duration
@@ -111,7 +118,7 @@ func (o *loneJob) observe(seen world.Observed, m world.Moment) {
 		if !o.acquired {
 			o.commands++
 		} else if o.idle && seen.At > o.acquiredAt { // what is sent at once, such as a subscription, is no renewal
-			o.renewals++
+			o.upkeep = upkeep{o.background + 1, o.renewals || e.writes}
 		}
 	case acquireFailed:
 		o.refusal = cmp.Or(seen.Text, "it returns a nil lease")

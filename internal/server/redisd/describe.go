@@ -30,6 +30,21 @@ func (s *state) withSources(args wire.Command) wire.Command {
 
 func (s *state) Verb(r wire.Request) string { return wire.FirstWord(r) }
 
+// MayWrite reports whether the request has a command that can change data, or a script that calls one by name.
+func (s *state) MayWrite(r wire.Request) bool {
+	isWrite := func(name string) bool {
+		cmd := s.host.commands[strings.ToUpper(name)]
+		return cmd != nil && cmd.flags&writes != 0
+	}
+	return slices.ContainsFunc(r.Commands, func(args wire.Command) bool {
+		if len(args) < 2 || !strings.HasPrefix(args[0], "EVAL") {
+			return len(args) > 0 && isWrite(args[0])
+		}
+		calls := scriptCall.FindAllStringSubmatch(s.withSources(args)[1], -1)
+		return slices.ContainsFunc(calls, func(call []string) bool { return isWrite(call[1]) })
+	})
+}
+
 // optionsFrom gives the position at which a command's options can start. Before it, a word that
 // looks like an option is a key or a value.
 var optionsFrom = map[string]int{
