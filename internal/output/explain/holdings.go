@@ -69,11 +69,11 @@ func statedOwners(world report.Snapshot) map[place]string {
 func (s story) lastWriters(i int, before map[place]string) map[place]string {
 	owners, step := map[place]string{}, s.Steps[i]
 	for _, server := range step.After.Servers {
-		old := serverIn(s.before(i), server.Name).Entries
+		unchanged := s.unchangedBy(i, server.Name)
 		for _, e := range server.Entries {
 			where, acts := place{server.Name, e.ID + e.Name}, step.Exchange != nil && step.Target == server.Name
 			owner, known := before[where]
-			switch changed := !hasRecord(old, e); {
+			switch changed := !unchanged(e); {
 			case changed && acts, known && owner == "" && acts && step.Kind == report.Reply:
 				owners[where] = step.Who
 			case changed && i > 0: // the server has passed it on, as to a waiter that has yet to hear of it

@@ -96,13 +96,16 @@ func (s story) written(i int) []wire.Entry {
 	if step.Exchange == nil {
 		return nil
 	}
-	old := serverIn(s.before(i), step.Target).Entries
-	return slices.DeleteFunc(slices.Clone(serverIn(step.After, step.Target).Entries), func(e wire.Entry) bool { return hasRecord(old, e) })
+	return slices.DeleteFunc(slices.Clone(serverIn(step.After, step.Target).Entries), s.unchangedBy(i, step.Target))
 }
 
-// hasRecord reports whether the record is among the entries, with the same value.
-func hasRecord(entries []wire.Entry, e wire.Entry) bool {
-	return slices.ContainsFunc(entries, func(other wire.Entry) bool { return sameRecord(other, e) && other.Value == e.Value })
+// unchangedBy returns a test of whether a server had a record, with the same value, before that step.
+func (s story) unchangedBy(i int, server string) func(wire.Entry) bool {
+	old := map[[3]string]bool{}
+	for _, e := range serverIn(s.before(i), server).Entries {
+		old[[3]string{e.ID, e.Name, e.Value}] = true
+	}
+	return func(e wire.Entry) bool { return old[[3]string{e.ID, e.Name, e.Value}] }
 }
 
 func sameRecord(a, b wire.Entry) bool { return a.ID == b.ID && a.Name == b.Name }
