@@ -115,6 +115,10 @@ func (c *compiler) function(name string, args []expr) expr {
 			return datum.Value{}
 		case b.kind == stamped:
 			return b.apply(e.run, values)
+		case b.kind == locks:
+			e.beforeLock(advisoryTarget(values))
+			defer e.afterLock(advisoryTarget(values))
+			fallthrough
 		default:
 			return e.onceValue(func() datum.Value { return b.apply(e.run, values) })
 		}

@@ -40,8 +40,13 @@ func (c *compiler) insert(n *syntax.Node) *query {
 	return &query{verb: "INSERT", columns: c.resolve(returning, nil), each: func(outer *env, yield func([]datum.Value) bool) {
 		e := s.enter(outer)
 		e.rows = make([]version, 2)
+		proposed := lockTarget{table: ins.name, pair: true} // a new row has no number yet
 		proposals(e, func(values []datum.Value) {
+			if proposed.key++; ins.unique != nil {
+				e.beforeLock(proposed)
+			}
 			if after := ins.apply(e, values); after != nil {
+				e.afterLock(proposed)
 				yield(evalAll(returning, after))
 			}
 		})

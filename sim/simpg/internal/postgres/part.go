@@ -14,6 +14,7 @@ import (
 //
 //   - after the snapshot of a statement that acts on something other than what it reads (footprint)
 //   - after such a statement has read a system catalog, of which no snapshot is kept
+//   - before a statement takes its second lock, of a row or an advisory one, so that two can deadlock
 //   - after CREATE has found that its name is free
 //   - between two statements
 //   - before the commit, if the last statement gives up an advisory lock while writes are pending
@@ -74,6 +75,21 @@ func (r *run) pauseOnce() {
 	first := false
 	if r.once(func() []datum.Value { first = true; return nil }); first {
 		r.me.pause()
+	}
+}
+
+// beforeLock is called before a statement locks or inserts a row, or takes an advisory lock. A row is named by its table and number.
+func (r *run) beforeLock(target lockTarget) {
+	if r.firstLock != nil && *r.firstLock != target && !r.tookSecond {
+		r.tookSecond = true
+		r.pauseOnce()
+	}
+}
+
+// afterLock is called once it has.
+func (r *run) afterLock(target lockTarget) {
+	if r.firstLock == nil {
+		r.firstLock = &target
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/sim/simpg/internal/postgres"
@@ -42,7 +43,7 @@ func TestWhereARequestIsSplit(t *testing.T) {
 	for sql, want := range map[string]int{
 		"TAKE":                                       0,
 		"LOCKROW":                                    0,
-		"DELETE FROM seat":                           0,
+		"DELETE FROM seat":                           1,
 		"SELECT pg_try_advisory_lock(1)":             0,
 		"SELECT pg_advisory_unlock(1)":               0,
 		"SELEC":                                      0,
@@ -50,17 +51,17 @@ func TestWhereARequestIsSplit(t *testing.T) {
 		"SELECT 1 / 0; TAKE":                         0,
 		"CREATE TABLE IF NOT EXISTS seat ()":         0,
 		"INSERT INTO seat VALUES (1, 'a') STEAL":     0,
-		"UPDATE seat SET n = nextval('ticket')":      0,
+		"UPDATE seat SET n = nextval('ticket')":      1,
 		"SELECT (SELECT max(n) FROM seat) FROM seat": 0,
 		"WITH taken AS (TAKE RETURNING id) SELECT * FROM taken":     0,
-		"INSERT INTO seat SELECT 3 WHERE pg_try_advisory_lock(1)":   0,
+		"INSERT INTO seat SELECT 3 WHERE pg_try_advisory_lock(1)":   1,
 		"INSERT INTO seat SELECT max(id) + 1 FROM seat":             1,
 		"INSERT INTO seat VALUES ((SELECT max(id) + 1 FROM seat))":  1,
 		"INSERT INTO seat SELECT 3 WHERE NOT EXISTS (LOCKROW)":      1,
-		"UPDATE seat SET n = s.n FROM seat s WHERE s.id <> seat.id": 1,
-		"SELECT id FROM seat WHERE pg_try_advisory_lock(id)":        1,
+		"UPDATE seat SET n = s.n FROM seat s WHERE s.id <> seat.id": 2,
+		"SELECT id FROM seat WHERE pg_try_advisory_lock(id)":        2,
 		"SELECT setval('ticket', max(id)) FROM seat":                1,
-		"SELECT 1 FROM seat a, seat b FOR UPDATE OF a":              1,
+		"SELECT 1 FROM seat a, seat b FOR UPDATE OF a":              2,
 		"CREATE TABLE IF NOT EXISTS other (id serial)":              1,
 		"TAKE; TAKE":                                                          1,
 		"BEGIN; TAKE; COMMIT; TAKE":                                           2,
@@ -126,6 +127,21 @@ func TestWhatBefallsAStartedRequest(t *testing.T) {
 				t.Errorf("sessions are left: %v", left)
 			}
 		})
+	}
+}
+
+func TestTwoStatementsCanDeadlock(t *testing.T) {
+	for _, form := range []string{
+		"SELECT FROM seat ORDER BY id = FIRST DESC FOR UPDATE",
+		"SELECT pg_advisory_xact_lock(FIRST), pg_advisory_xact_lock(3 - FIRST)",
+		"INSERT INTO seat VALUES (10 + FIRST), (13 - FIRST)",
+	} {
+		s, first := simulate(t, seats), strings.ReplaceAll(form, "FIRST", "1")
+		s.part(first)
+		s.send('B', strings.ReplaceAll(form, "FIRST", "2"))
+		s.send('A', first)
+		s.sleep(time.Second)
+		s.expect('B', "40P01")
 	}
 }
 

@@ -52,7 +52,7 @@ func (g *genuine) results(conn *pgconn.PgConn, sql string) ([]*pgconn.Result, er
 	}
 	var queued pgconn.Batch
 	for statement := range strings.SplitSeq(sql, "; ") {
-		if !g.cachesBatches {
+		if !g.cachesBatches && conn.TxStatus() == 'T' { // outside a transaction, preparing leaves no lock or snapshot behind
 			if _, err := conn.Prepare(ctx, "", statement, nil); err != nil {
 				return nil, err
 			}

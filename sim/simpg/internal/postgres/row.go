@@ -99,6 +99,8 @@ func (r *run) takeRow(table string, row int, wanted strength, policy string) boo
 // lockRow locks a row that a scan has found. It returns nil if the row is gone or skipped, and
 // otherwise its newest values, and whether those are newer than the snapshot.
 func (r *run) lockRow(table string, row int, wanted strength, policy string) (values []datum.Value, changed bool) {
+	target := lockTarget{table: table, key: int64(row)}
+	r.beforeLock(target)
 	r.checkSerial(false)
 	entry := r.once(func() []datum.Value {
 		t := r.relation(r.me, table)
@@ -117,6 +119,7 @@ func (r *run) lockRow(table string, row int, wanted strength, policy string) (va
 	if entry == nil {
 		return nil, false
 	}
+	r.afterLock(target)
 	r.checkSerial(false)
 	return entry[1:], entry[0].True()
 }

@@ -12,12 +12,14 @@ import (
 // run is one attempt at a statement.
 type run struct {
 	*work
-	me       *session
-	args     []datum.Value
-	replayed int                  // entries of the journal
-	started  map[*query]*progress // the queries that run only once
-	answers  map[*question]bool
-	atEnd    []func()
+	me         *session
+	args       []datum.Value
+	replayed   int                  // entries of the journal
+	started    map[*query]*progress // the queries that run only once
+	answers    map[*question]bool
+	firstLock  *lockTarget
+	tookSecond bool
+	atEnd      []func()
 }
 
 func (w *work) newRun(me *session) *run {
