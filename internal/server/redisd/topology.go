@@ -29,6 +29,8 @@ func (c *connection) answerTopology(cmd wire.Command, word string) (wire.Value, 
 		return arrayReply(), true
 	case cmd[0] == "CLUSTER" && c.detectsCluster:
 		return errorReply("ERR This instance has cluster support disabled"), true
+	case question == "CLUSTER SHARDS": // as Redis 6 answers, so that the client asks for the slots
+		return errorReply("ERR Unknown subcommand or wrong number of arguments for 'SHARDS'. Try CLUSTER HELP."), true
 	case question == "CLUSTER SLOTS":
 		node := arrayReply(bulkReply(hostOf(c.server)), wire.Value{Kind: wire.Integer, Text: nodePort}, bulkReply(strings.Repeat("0", 40)))
 		return arrayReply(arrayReply(intReply(0), intReply(slots-1), node)), true
