@@ -118,7 +118,7 @@ func (e *encoder) list(n int, item func(int) reflect.Value) wire.Value {
 }
 
 func (e *encoder) time(t time.Time) wire.Value {
-	if t != t.Round(0) { //nolint:staticcheck // only a reading of the real clock has the monotonic part that Round takes off
+	if t != t.Round(0) { // only a reading of the real clock has the monotonic part that Round takes off
 		e.err = errors.New("the state holds a time from time.Now, which is not deterministic: use store.Now")
 	}
 	if t.IsZero() || e.inKey || e.inline {

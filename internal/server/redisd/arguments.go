@@ -11,7 +11,8 @@ import (
 // from a map, as go-redis does for HSet(ctx, key, map), and would otherwise send another command in each run.
 // Of two values for one field or key, the later one stays later, and so still wins.
 func sortArguments(cmd wire.Command) {
-	first, size, sortBy := 0, 1, 0
+	var first int
+	size, sortBy := 1, 0
 	switch cmd[0] {
 	case "DEL", "UNLINK", "EXISTS", "TOUCH", "WATCH", "SINTER", "SUNION":
 		first = 1
