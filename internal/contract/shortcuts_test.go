@@ -48,7 +48,7 @@ func explored(t *testing.T, public locksim.Scenario) *bench {
 }
 
 func (b *bench) plainConfig() world.Config {
-	return b.Config(&b.Main.Plan, world.Reductions{}, process.Variant{})
+	return b.Config(&b.Main.Target, world.Reductions{}, process.Variant{})
 }
 
 // expectSame leaves out what only a further variant showed.

@@ -28,7 +28,7 @@ var chance = []pass{
 
 // chanceSearch is the scenario as it was written, with at most one fault.
 func (r *run) chanceSearch(v process.Variant) check.Search {
-	return check.Search{Pass: Chance, Plan: &r.Main.Plan, Variant: v, Size: check.Size{Processes: r.Main.World.Processes, Faults: min(1, r.mostFaults())}}
+	return check.Search{Pass: Chance, Target: &r.Main.Target, Variant: v, Size: check.Size{Processes: r.Main.World.Processes, Faults: min(1, r.mostFaults())}}
 }
 
 func (r *run) searchVariants(variants ...process.Variant) error {
@@ -46,7 +46,7 @@ func (r *run) searchVariant(s check.Search) (check.Searched, error) {
 		return check.Searched{}, nil
 	}
 	result, err := r.Exploration.Run(s)
-	if result.Done && s.Variant != (process.Variant{}) && !s.Variant.Tosses {
+	if result.Done && s.Variant != (process.Variant{}) && !s.Variant.SelectRaces {
 		r.outcome.Variants = append(r.outcome.Variants, s.Variant)
 	}
 	return result, err
@@ -84,7 +84,7 @@ func (r *run) otherDraws() error {
 
 // otherOrders is for maps and goroutines, whose order only locksim test can change.
 func (r *run) otherOrders() error {
-	orders, err := r.World(&r.Main.Plan).Tree.Orders()
+	orders, err := r.World(&r.Main.Target).Tree.Orders()
 	for i := 0; i < len(orders) && err == nil; i++ {
 		err = r.searchVariants(process.Variant{Order: orders[i]})
 	}
@@ -93,7 +93,7 @@ func (r *run) otherOrders() error {
 
 // equalDraws is for random values that are too short to be unique.
 func (r *run) equalDraws() error {
-	if short, err := r.World(&r.Main.Plan).Tree.DrawsOnlyShortValues(); err != nil || !short {
+	if short, err := r.World(&r.Main.Target).Tree.DrawsOnlyShortValues(); err != nil || !short {
 		return err
 	}
 	return r.searchVariants(process.Variant{Alike: true})
@@ -101,7 +101,7 @@ func (r *run) equalDraws() error {
 
 // frozenTimers allows only a pause, since with any other fault nothing would differ.
 func (r *run) frozenTimers() error {
-	if r.Main.World.Budget.Most[fault.Pause] == 0 || r.mostFaults() == 0 || !r.World(&r.Main.Plan).Tree.ActsOnTimers() {
+	if r.Main.World.Budget.Most[fault.Pause] == 0 || r.mostFaults() == 0 || !r.World(&r.Main.Target).Tree.ActsOnTimers() {
 		return nil
 	}
 	s := r.chanceSearch(process.Variant{Frozen: true})
@@ -145,7 +145,7 @@ func (r *run) everyCase(s check.Search) error {
 	const mostRaces = 4
 	// After one race it goes on to 2, where that takes the quiet case, to learn whether a second follows.
 	for busy, races := uint8(1), 0; busy == 1 || races > 0 && int(busy) < max(3, 1<<races); busy++ {
-		s.Variant = process.Variant{Tosses: true, Busy: busy}
+		s.Variant = process.Variant{SelectRaces: true, BusyCases: busy}
 		result, err := r.searchVariant(s)
 		if err != nil || !result.Done {
 			return err
@@ -163,7 +163,7 @@ func (r *run) everyCase(s check.Search) error {
 // otherPollOrder is for each search that had to keep polls in one order.
 func (r *run) otherPollOrder() error {
 	for _, s := range append([]check.Search{r.chanceSearch(process.Variant{})}, r.varied...) {
-		if !r.KeepsPollOrder(s.Plan) {
+		if !r.KeepsPollOrder(s.Target) {
 			continue
 		}
 		s.OtherPollOrder = true

@@ -122,7 +122,7 @@ func init() {
 			},
 			needless: func(r *run) string {
 				// A second job in a process that keeps nothing, not even its name, is just like a job in another process.
-				switch tree := r.World(&r.Main.Plan).Tree; {
+				switch tree := r.World(&r.Main.Target).Tree; {
 				case r.Scenario.Shape == scenario.Leader:
 					return ""
 				case r.Scenario.Rounds != 0:

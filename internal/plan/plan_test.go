@@ -40,24 +40,24 @@ func (r *referee) Agrees(raised world.Flags) error {
 	return nil
 }
 
-func planFor(processes int, job toy.Job, faults ...fault.Kind) check.Plan {
+func targetFor(processes int, job toy.Job, faults ...fault.Kind) check.Target {
 	cfg := toy.Config(processes, job, faults...)
 	cfg.Workload = toy.Workload{Sound: world.Reductions{Symmetry: true, Focus: true, Forget: true, Shift: true, Polls: true}}
-	return check.Plan{
+	return check.Target{
 		World: cfg, Violations: bad, Required: bad, Fewer: true,
 		Referee: func() check.Referee { return new(referee) }, Covers: func(time.Duration) bool { return true },
 	}
 }
 
 // fixedKind is a scenario.Kind that is always prepared in the same way.
-type fixedKind struct{ check.Plan }
+type fixedKind struct{ check.Target }
 
-func (k fixedKind) Prepare(scenario.Settings, scenario.Bench) (*scenario.Plan, error) {
-	return &scenario.Plan{Plan: k.Plan}, nil
+func (k fixedKind) Prepare(scenario.Settings, scenario.Bench) (*scenario.Prepared, error) {
+	return &scenario.Prepared{Target: k.Target}, nil
 }
 
-func inSession(t *testing.T, toyPlan check.Plan, f func(*plan.Session) error) error {
-	s, err := plan.Open(t, scenario.Scenario{Kind: fixedKind{toyPlan}, Settings: scenario.Settings{Faults: new(sim.Faults)}}, nil, true)
+func inSession(t *testing.T, target check.Target, f func(*plan.Session) error) error {
+	s, err := plan.Open(t, scenario.Scenario{Kind: fixedKind{target}, Settings: scenario.Settings{Faults: new(sim.Faults)}}, nil, true)
 	if err != nil {
 		return err
 	}
@@ -65,17 +65,17 @@ func inSession(t *testing.T, toyPlan check.Plan, f func(*plan.Session) error) er
 	return s.Adapt(func() error { return f(s) })
 }
 
-func try(ctx context.Context, t *testing.T, toyPlan check.Plan) (outcome *plan.Outcome, err error) {
-	err = inSession(t, toyPlan, func(s *plan.Session) (err error) {
+func try(ctx context.Context, t *testing.T, target check.Target) (outcome *plan.Outcome, err error) {
+	err = inSession(t, target, func(s *plan.Session) (err error) {
 		outcome, err = s.Explore(ctx, check.Options{})
 		return err
 	})
 	return outcome, err
 }
 
-func explore(t *testing.T, toyPlan check.Plan) *plan.Outcome {
+func explore(t *testing.T, target check.Target) *plan.Outcome {
 	t.Helper()
-	outcome, err := try(t.Context(), t, toyPlan)
+	outcome, err := try(t.Context(), t, target)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -83,13 +83,13 @@ func explore(t *testing.T, toyPlan check.Plan) *plan.Outcome {
 }
 
 // story takes a find's steps in a world without reductions. The last must raise the flag.
-func story(t *testing.T, toyPlan check.Plan, find check.Find) string {
+func story(t *testing.T, target check.Target, find check.Find) string {
 	t.Helper()
-	cfg := toyPlan.World
+	cfg := target.World
 	cfg.Narrate, cfg.Variant = true, find.Variant
 	var labels []string
 	var flags world.Flags
-	err := inSession(t, toyPlan, func(session *plan.Session) error {
+	err := inSession(t, target, func(session *plan.Session) error {
 		return session.InWorld(cfg, nil, func(w *world.World) (err error) {
 			s := w.Start()
 			labels = nil
@@ -121,7 +121,7 @@ func retrying(processes int) toy.Job {
 }
 
 func TestAProofCoversTheWholeAndIsAudited(t *testing.T) {
-	o := explore(t, planFor(3, retrying(3), fault.Crash, fault.Pause))
+	o := explore(t, targetFor(3, retrying(3), fault.Crash, fault.Pause))
 	if !o.Exhaustive || o.Seen != 0 || o.Reason != "" || o.Completed != (check.Size{Processes: 3, Faults: 2}) || o.Audited == 0 ||
 		o.Struck[fault.Crash] != 1 || o.Struck[fault.Pause] != 1 || !o.Reductions.Shift || !o.Reductions.Symmetry {
 		t.Errorf("the outcome is %+v", o)
@@ -131,72 +131,72 @@ func TestAProofCoversTheWholeAndIsAudited(t *testing.T) {
 func TestAStoryHasTheFewestFaultsAndSteps(t *testing.T) {
 	const want = "A begins, A fails after ADD, A runs ADD"
 	for _, random := range []int{0, 100} {
-		toyPlan := planFor(1, retrying(1), fault.Pause, fault.LostReply, fault.FailedCall)
-		toyPlan.Random = random
-		o := explore(t, toyPlan)
-		if got := story(t, toyPlan, o.Finds[bad]); got != want || o.Exhaustive != (random == 0) || o.Random != random {
+		target := targetFor(1, retrying(1), fault.Pause, fault.LostReply, fault.FailedCall)
+		target.Random = random
+		o := explore(t, target)
+		if got := story(t, target, o.Finds[bad]); got != want || o.Exhaustive != (random == 0) || o.Random != random {
 			t.Errorf("the story is %q, and the outcome %+v", got, o)
 		}
 	}
 }
 
 func TestAStoryHasThePollsThatTheSearchPassedOver(t *testing.T) {
-	toyPlan := planFor(1, func(ctx context.Context, p *process.Process, _ process.Job) {
+	target := targetFor(1, func(ctx context.Context, p *process.Process, _ process.Job) {
 		for range 9 {
 			toy.Call(ctx, p, "GET n")
 			time.Sleep(time.Second)
 		}
 		toy.Raise(p, bad)
 	})
-	for _, toyPlan.EveryPoll = range []bool{false, true} {
-		o := explore(t, toyPlan)
-		if got := story(t, toyPlan, o.Finds[bad]); strings.Count(got, "A runs GET") != 9 || o.Reductions.Polls == toyPlan.EveryPoll {
+	for _, target.EveryPoll = range []bool{false, true} {
+		o := explore(t, target)
+		if got := story(t, target, o.Finds[bad]); strings.Count(got, "A runs GET") != 9 || o.Reductions.Polls == target.EveryPoll {
 			t.Errorf("the story is %q, and the outcome %+v", got, o)
 		}
 	}
 }
 
 func TestASearchThatIsCutShortProvesNothing(t *testing.T) {
-	toyPlan := planFor(3, retrying(3), fault.Crash, fault.Pause)
+	target := targetFor(3, retrying(3), fault.Crash, fault.Pause)
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	if o, err := try(cancelled, t, toyPlan); err != nil || o.Exhaustive || !strings.Contains(o.Reason, "stopped") {
+	if o, err := try(cancelled, t, target); err != nil || o.Exhaustive || !strings.Contains(o.Reason, "stopped") {
 		t.Errorf("once cancelled, the outcome is %+v, %v", o, err)
 	}
-	toyPlan.MaxStates = 20
-	if o := explore(t, toyPlan); o.Exhaustive || !strings.Contains(o.Reason, "state limit") || o.Random == 0 {
+	target.MaxStates = 20
+	if o := explore(t, target); o.Exhaustive || !strings.Contains(o.Reason, "state limit") || o.Random == 0 {
 		t.Errorf("with a limit, the outcome is %+v", o)
 	}
 }
 
 func TestCodeThatReadsTheClockIsSearchedOnOtherClocks(t *testing.T) {
-	toyPlan := planFor(2, func(ctx context.Context, p *process.Process, _ process.Job) {
+	target := targetFor(2, func(ctx context.Context, p *process.Process, _ process.Job) {
 		toy.Call(ctx, p, fmt.Sprint("ADD ", time.Now().Unix()))
 		if time.Now().Nanosecond() > 900e6 {
 			toy.Raise(p, bad)
 		}
 	}, fault.Crash)
-	o := explore(t, toyPlan)
-	if story(t, toyPlan, o.Finds[bad]); o.Reductions.Shift || o.Finds[bad].Variant.Clock == 0 || !o.Exhaustive {
+	o := explore(t, target)
+	if story(t, target, o.Finds[bad]); o.Reductions.Shift || o.Finds[bad].Variant.Clock == 0 || !o.Exhaustive {
 		t.Errorf("the outcome is %+v", o)
 	}
 }
 
 func TestProcessesThatKnowTheirNamesBeginInEveryOrder(t *testing.T) {
-	toyPlan := planFor(2, func(ctx context.Context, p *process.Process, _ process.Job) {
+	target := targetFor(2, func(ctx context.Context, p *process.Process, _ process.Job) {
 		if toy.Call(ctx, p, "ADD n") == "1" && p.Name() == "B" {
 			toy.Raise(p, bad)
 		}
 	})
-	o := explore(t, toyPlan)
-	if got := story(t, toyPlan, o.Finds[bad]); got != "B begins, B runs ADD" || o.Reductions.Symmetry {
+	o := explore(t, target)
+	if got := story(t, target, o.Finds[bad]); got != "B begins, B runs ADD" || o.Reductions.Symmetry {
 		t.Errorf("the story is %q, and the outcome %+v", got, o)
 	}
 }
 
 func TestCodeThatIsNotDeterministicIsNeverProved(t *testing.T) {
 	runs := 0
-	o := explore(t, planFor(2, func(ctx context.Context, p *process.Process, _ process.Job) {
+	o := explore(t, targetFor(2, func(ctx context.Context, p *process.Process, _ process.Job) {
 		runs++
 		time.Sleep(time.Duration(runs%7) * time.Second)
 		toy.Call(ctx, p, "ADD n")
@@ -208,9 +208,9 @@ func TestCodeThatIsNotDeterministicIsNeverProved(t *testing.T) {
 
 func TestAProofNeedsTheReferee(t *testing.T) {
 	judged := func(last func() error) (*plan.Outcome, error) {
-		toyPlan := planFor(1, retrying(1))
-		toyPlan.Referee = func() check.Referee { return &referee{last: last} }
-		return try(t.Context(), t, toyPlan)
+		target := targetFor(1, retrying(1))
+		target.Referee = func() check.Referee { return &referee{last: last} }
+		return try(t.Context(), t, target)
 	}
 	objection := errors.New("objection")
 	if _, err := judged(func() error { return objection }); !errors.Is(err, objection) {
@@ -243,9 +243,9 @@ func TestATrialRefusesCodeThatFailsOnItsOwn(t *testing.T) {
 			p.Cleanup(func() { timer.Stop() })
 		},
 	} {
-		toyPlan := planFor(1, job)
-		err := inSession(t, toyPlan, func(s *plan.Session) error {
-			return s.Run(probe.Trial{World: toyPlan.World})
+		target := targetFor(1, job)
+		err := inSession(t, target, func(s *plan.Session) error {
+			return s.Run(probe.Trial{World: target.World})
 		})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %v, want one with %q", err, want)

@@ -48,7 +48,7 @@ type run struct {
 
 // Explore runs the passes. If ctx ends, the outcome says what was covered. It is for use inside Adapt.
 func (s *Session) Explore(ctx context.Context, options check.Options) (_ *Outcome, err error) {
-	r := &run{Session: s, Exploration: s.Session.Explore(ctx, &s.Main.Plan, options), searched: map[check.Size]check.Searched{}}
+	r := &run{Session: s, Exploration: s.Session.Explore(ctx, &s.Main.Target, options), searched: map[check.Size]check.Searched{}}
 	defer func() { err = cmp.Or(err, r.Exploration.Close()) }()
 	if !r.skips(Faults) {
 		r.outcome.Tried = s.Main.World.Budget.Most
@@ -130,7 +130,7 @@ func (r *run) searchVaried() error {
 	} else if err != nil {
 		return err
 	}
-	s := check.Search{Pass: r.row.name, Plan: &p.Plan, Size: check.Size{Processes: p.World.Processes, Faults: p.World.Budget.Total}}
+	s := check.Search{Pass: r.row.name, Target: &p.Target, Size: check.Size{Processes: p.World.Processes, Faults: p.World.Budget.Total}}
 	result, err := r.Exploration.Run(s)
 	covered.States, covered.Complete = result.States, result.Done
 	r.States += result.States
@@ -143,7 +143,7 @@ func (r *run) searchMain(size check.Size) error {
 	if r.Halted() {
 		return nil
 	}
-	result, err := r.Exploration.Run(check.Search{Pass: Faults, Plan: &r.Main.Plan, Size: size})
+	result, err := r.Exploration.Run(check.Search{Pass: Faults, Target: &r.Main.Target, Size: size})
 	// Each search includes the one before it, or has at least grown far beyond it.
 	r.States += result.States - r.searched[r.Completed].States
 	if r.searched[size] = result; result.Done {
@@ -174,14 +174,14 @@ func (r *run) singleFaults() error {
 			return err
 		}
 	}
-	r.shallowRaces = r.World(&r.Main.Plan).Tree.TakeRacePlaces()
+	r.shallowRaces = r.World(&r.Main.Target).Tree.TakeRacePlaces()
 	return nil
 }
 
 // severalFaults goes on from there. In a plan, it leaves out the third process from the first size at
 // which that is not cheap, unless the user has asked for so many.
 func (r *run) severalFaults() error {
-	tree := r.World(&r.Main.Plan).Tree
+	tree := r.World(&r.Main.Target).Tree
 	tree.TakeRacePlaces() // those of the other passes
 	defer func() {
 		for place := range tree.TakeRacePlaces() {
@@ -228,7 +228,7 @@ func (r *run) verify() (err error) {
 	if err := r.RetestSelects(); err != nil {
 		return err
 	}
-	main := r.World(&r.Main.Plan)
+	main := r.World(&r.Main.Target)
 	if r.draws, err = main.Tree.Jitter(); err != nil {
 		return err
 	}
@@ -238,7 +238,7 @@ func (r *run) verify() (err error) {
 			return err
 		}
 	}
-	if err := r.Audit(check.Search{Pass: Faults, Plan: &r.Main.Plan, Size: check.Size{Processes: r.Main.World.Processes, Faults: r.mostFaults()}}); err != nil {
+	if err := r.Audit(check.Search{Pass: Faults, Target: &r.Main.Target, Size: check.Size{Processes: r.Main.World.Processes, Faults: r.mostFaults()}}); err != nil {
 		return err
 	}
 	for _, s := range r.varied {

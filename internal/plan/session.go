@@ -18,10 +18,10 @@ type Session struct {
 	*check.Session
 	Scenario scenario.Scenario
 	// Main is the scenario as the user wrote it. It is made anew whenever something is learned about the code.
-	Main *scenario.Plan
+	Main *scenario.Prepared
 
 	redis    wire.Service
-	prepared map[string]*scenario.Plan // by pass
+	prepared map[string]*scenario.Prepared // by pass
 }
 
 // Open checks the scenario. The error says why it cannot be run. Unless patient, as for someone in a
@@ -39,14 +39,14 @@ func Open(t *testing.T, sc scenario.Scenario, redis wire.Service, patient bool) 
 }
 
 func (s *Session) prepareMain(engine *check.Session) (err error) {
-	s.Session, s.prepared = engine, map[string]*scenario.Plan{}
+	s.Session, s.prepared = engine, map[string]*scenario.Prepared{}
 	if s.Main, err = s.prepare(s.Scenario.Settings); err != nil {
 		return err
 	}
 	return s.Main.CheckSupport(s.Uses)
 }
 
-func (s *Session) prepare(settings scenario.Settings) (*scenario.Plan, error) {
+func (s *Session) prepare(settings scenario.Settings) (*scenario.Prepared, error) {
 	p, err := s.Scenario.Prepare(settings, scenario.Bench{Session: s.Session, Redis: s.redis})
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func (s *Session) prepare(settings scenario.Settings) (*scenario.Plan, error) {
 
 // Prepared returns the scenario as a pass has it. The name "" stands for the scenario as it was written.
 // The error wraps scenario.ErrNotNeeded if the scenario has no such pass. It is for use inside Adapt.
-func (s *Session) Prepared(name string) (*scenario.Plan, error) {
+func (s *Session) Prepared(name string) (*scenario.Prepared, error) {
 	at := slices.IndexFunc(passes, func(p pass) bool { return p.name == name })
 	switch {
 	case name != "" && !slices.Contains(Names(), name):

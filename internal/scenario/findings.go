@@ -9,7 +9,7 @@ import (
 
 // Findings collects what a monitor's checkers say of one event.
 type Findings struct {
-	Properties []model.Property // as in the Plan
+	Properties []model.Property // as in the Prepared
 	List       []world.Finding
 }
 
@@ -26,7 +26,7 @@ func (f *Findings) AddFinding(p model.Property, finding world.Finding) {
 	}
 }
 
-// Saw records the Plan's sighting with that index.
+// Saw records the Prepared's sighting with that index.
 func (f *Findings) Saw(sighting int) {
 	f.List = append(f.List, world.Finding{Flag: SightingFlag(sighting)})
 }

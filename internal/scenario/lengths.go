@@ -11,7 +11,7 @@ import (
 
 // SetLengths decides how long faults last, unless the user has: the usual lengths, and those that
 // the code has taught, up to the longest that fits in a run.
-func (p *Plan) SetLengths(longest time.Duration, usual []time.Duration, learned ...time.Duration) {
+func (p *Prepared) SetLengths(longest time.Duration, usual []time.Duration, learned ...time.Duration) {
 	p.Covers = func(time.Duration) bool { return true }
 	if p.fixedLengths {
 		return
@@ -45,7 +45,7 @@ func (b Bench) LearnedExpiries() []time.Duration {
 	return slices.Concat(slices.Collect(maps.Values(b.Expiries))...)
 }
 
-func (p *Plan) useLengths(lengths []time.Duration) {
+func (p *Prepared) useLengths(lengths []time.Duration) {
 	p.World.Lengths, p.Bounds.Lengths = nil, nil
 	for _, length := range lengths {
 		p.World.Lengths = append(p.World.Lengths, max(process.Resolution, length.Round(process.Resolution)))
@@ -58,24 +58,24 @@ func (p *Plan) useLengths(lengths []time.Duration) {
 }
 
 // Longest is the greatest of the lengths.
-func (p *Plan) Longest() time.Duration { return slices.Max(p.World.Lengths) }
+func (p *Prepared) Longest() time.Duration { return slices.Max(p.World.Lengths) }
 
 // MostFaults is what the length of a run must allow for. It is no less than the default's, so that the
 // passes of a check run the very same processes.
-func (p *Plan) MostFaults() int { return max(2, p.World.Budget.Total) }
+func (p *Prepared) MostFaults() int { return max(2, p.World.Budget.Total) }
 
 // Patience is enough for a job to wait for all the others and outlast every fault, and for a client
 // to use up its timeouts. Turn is the longest that one job or fault takes.
-func (p *Plan) Patience(turn time.Duration) time.Duration {
+func (p *Prepared) Patience(turn time.Duration) time.Duration {
 	const timeouts, most = 2 * time.Minute, 365 * 24 * time.Hour
 	w := &p.World
 	turns := min(time.Duration(w.Processes*w.Workers*w.Rounds+p.MostFaults()+2), most/turn)
 	return turns*turn + timeouts
 }
 
-// KeepPatience raises the plan's patience to that of the scenario as it was written, which is prepared first. A pass
+// KeepPatience raises the prepared scenario's patience to that of the scenario as it was written, which is prepared first. A pass
 // with fewer jobs or faults must not take a slow job for one that never ends. It can then also reuse the same histories.
-func (b Bench) KeepPatience(p *Plan) {
+func (b Bench) KeepPatience(p *Prepared) {
 	first, _ := probe.Once(b.Prober, "patience", func() (time.Duration, error) { return p.World.Patience, nil })
 	p.World.Patience = max(p.World.Patience, first)
 }

@@ -11,18 +11,18 @@ import (
 )
 
 type referee struct {
-	plan     *Plan
+	prepared *Prepared
 	recorder Recorder
 }
 
 func (r referee) Follow(o world.Observed) { r.recorder.Record(o) }
 
 func (r referee) Agrees(raised world.Flags) error {
-	return r.plan.SecondOpinion(r.recorder.History(), raised)
+	return r.prepared.SecondOpinion(r.recorder.History(), raised)
 }
 
 // SecondOpinion has porcupine check a history, and compares that with what the monitor raised.
-func (p *Plan) SecondOpinion(history model.History, raised world.Flags) error {
+func (p *Prepared) SecondOpinion(history model.History, raised world.Flags) error {
 	if len(history.Lease)+len(history.Ledger) == 0 && p.Bounds.Work == 0 { // not a lock, whatever its rules are called
 		return nil
 	}

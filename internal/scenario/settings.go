@@ -90,18 +90,18 @@ func (s Settings) validate() error {
 	return errors.Join(problems...)
 }
 
-// Start checks the settings, and returns a plan with all that follows from them alone. Invalid is what
+// Start checks the settings, and returns a Prepared with all that follows from them alone. Invalid is what
 // the caller has found wrong with its own fields.
-func (s Settings) Start(b Bench, properties []model.Property, processes int, epoch time.Time, invalid error) (*Plan, error) {
+func (s Settings) Start(b Bench, properties []model.Property, processes int, epoch time.Time, invalid error) (*Prepared, error) {
 	budget, faultsErr := budgetOf(s.Faults)
 	required, requireErr := required(s.Require, properties)
 	if err := errors.Join(invalid, faultsErr, requireErr, s.validate()); err != nil {
 		return nil, err
 	}
-	p := &Plan{Properties: properties, Required: required, fixedLengths: len(s.Lengths) > 0}
+	p := &Prepared{Properties: properties, Required: required, fixedLengths: len(s.Lengths) > 0}
 	p.MaxStates, p.Random, p.EveryPoll, p.Violations = s.MaxStates, s.Random, s.EveryPoll, 1<<len(properties)-1
 	for _, property := range required {
-		p.Plan.Required |= p.Flag(property)
+		p.Target.Required |= p.Flag(property)
 	}
 	p.Referee = func() check.Referee { return referee{p, p.Recorder(0)} }
 	w := &p.World
@@ -161,8 +161,8 @@ func (b Bench) start(service wire.Service, epoch time.Time) (wire.Server, error)
 	})
 }
 
-// StartServers returns the plan's servers as they would be had they started at another time.
-func (p *Plan) StartServers(b Bench, now time.Time) (servers []world.Server, err error) {
+// StartServers returns the prepared scenario's servers as they would be had they started at another time.
+func (p *Prepared) StartServers(b Bench, now time.Time) (servers []world.Server, err error) {
 	servers = slices.Clone(p.World.Servers)
 	for i := 0; i < len(servers) && err == nil; i++ {
 		servers[i].Start, err = b.start(p.World.Services[i], now)
@@ -188,7 +188,7 @@ func required(asked, properties []model.Property) ([]model.Property, error) {
 }
 
 // CheckSupport returns an error if a kind of fault has no server to strike among those that the code has used.
-func (p *Plan) CheckSupport(uses func(server int) bool) error {
+func (p *Prepared) CheckSupport(uses func(server int) bool) error {
 	for kind := range fault.Kinds {
 		if row := kind.Row(); p.World.Budget.Most[kind] > 0 && row.ByServer != "" && !p.Suffers(kind, uses) {
 			return fmt.Errorf("Faults.%s is not implemented for any server that this code uses; Redis has it", row.Field) //nolint:staticcheck // a field's name
@@ -198,7 +198,7 @@ func (p *Plan) CheckSupport(uses func(server int) bool) error {
 }
 
 // Suffers reports whether a server that the code uses offers a kind of fault of its own accord.
-func (p *Plan) Suffers(kind fault.Kind, uses func(server int) bool) bool {
+func (p *Prepared) Suffers(kind fault.Kind, uses func(server int) bool) bool {
 	for i, server := range p.World.Servers {
 		if uses(i) && slices.ContainsFunc(server.Start.Actions(), func(a wire.Action) bool { return a.Kind == wire.AsFault && a.Fault == kind }) {
 			return true

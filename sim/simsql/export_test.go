@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"time"
 
-	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/internal/server/mysqlwire"
 	"github.com/locksim/locksim/sim"
@@ -16,6 +15,6 @@ func Open(service sim.Database, dial func() wire.Stream) *sql.DB {
 	return sql.OpenDB(connector{config: d.config, open: new(openConns), server: mysqlwire.Server{
 		Product: d.product,
 		Link:    func(time.Duration) wire.Stream { return dial() },
-		Fails:   func(process.Prelude) bool { return false },
+		Fails:   func(string) bool { return false },
 	}})
 }

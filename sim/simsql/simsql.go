@@ -98,6 +98,6 @@ func (d database) reachedBy(p *process.Process, server int) mysqlwire.Server {
 	return mysqlwire.Server{
 		Product: d.product,
 		Link:    func(timeout time.Duration) wire.Stream { return p.Link(server, timeout) },
-		Fails:   func(call process.Prelude) bool { return p.Fails(server, call) },
+		Fails:   func(verb string) bool { return p.Fails(server, verb) },
 	}
 }

@@ -27,7 +27,7 @@ type sample struct{ rounds, steps, work int }
 // from each interesting moment, and runs them live, with all processes side by side and no
 // reductions. Every step must come out as the search remembers it, and the referee must agree.
 func (e *Exploration) Audit(s Search) (err error) {
-	cached, want := e.world(s.Plan), sideSample
+	cached, want := e.world(s.Target), sideSample
 	if cached.Config().Reductions.Twins {
 		if alike, err := cached.Twins.Test(); err != nil || !alike {
 			e.tellsServersApart = err == nil
@@ -35,7 +35,7 @@ func (e *Exploration) Audit(s Search) (err error) {
 		}
 	}
 	var prefixes []search.Path
-	if s.Plan == e.main {
+	if s.Target == e.main {
 		want = mainSample
 		for flag := range search.Each(cached.found.Seen) {
 			prefixes = append(prefixes, nil, cached.found.Path(flag))
@@ -67,8 +67,8 @@ func (e *Exploration) RetestSelects() error {
 }
 
 func (e *Exploration) auditRun(s Search, searched *searchedWorld, prefix search.Path, dice *search.Dice, done *sample) error {
-	cached, witness := searched.World, onlooker{s.Plan.Referee()}
-	return e.InWorld(e.liveConfig(s.Plan), witness, func(live *world.World) error {
+	cached, witness := searched.World, onlooker{s.Target.Referee()}
+	return e.InWorld(e.liveConfig(s.Target), witness, func(live *world.World) error {
 		remembered, actual := cached.Start().Limit(s.Faults), live.Start()
 		defer func() { done.work += live.Work() }()
 		var choices []world.Choice

@@ -45,11 +45,11 @@ type Progress struct {
 
 // Search is one exhaustive search.
 type Search struct {
-	Pass string // for its finds
-	Plan *Plan
+	Pass   string // for its finds
+	Target *Target
 	Size
 	Variant process.Variant
-	// Budget, if not nil, takes the place of the Plan's.
+	// Budget, if not nil, takes the place of the Target's.
 	Budget *world.Budget
 	// OtherPollOrder has polls in step run in the opposite order.
 	OtherPollOrder bool
@@ -71,18 +71,18 @@ type Exploration struct {
 	PassesLeft int // for Progress
 
 	ctx      context.Context
-	main     *Plan
+	main     *Target
 	progress Progress
 
-	worlds   map[*Plan]*searchedWorld // of the searches in the first variant
-	memories []*searchedWorld         // the first of those with each memory
-	ordered  map[*Plan]bool           // polls in step keep one order
+	worlds   map[*Target]*searchedWorld // of the searches in the first variant
+	memories []*searchedWorld           // the first of those with each memory
+	ordered  map[*Target]bool           // polls in step keep one order
 	best     map[world.Flags]candidate
 
 	failed bool                   // in a hurry, a required flag has been raised
 	halted bool                   // no further search is worth making
 	seeds  map[world.Flags]uint64 // of the random schedules that first raised each flag
-	// visits has the answers that live runs share, for plans with that Code.
+	// visits has the answers that live runs share, for targets with that Code.
 	visits     *world.World
 	visitsCode string
 }
@@ -102,10 +102,10 @@ type memoryKey struct {
 
 // Explore begins an exploration, which must be closed. Main is the scenario as the user wrote it. If ctx
 // ends, the outcome says what was covered. It is for use inside Adapt.
-func (s *Session) Explore(ctx context.Context, main *Plan, options Options) *Exploration {
+func (s *Session) Explore(ctx context.Context, main *Target, options Options) *Exploration {
 	return &Exploration{Session: s, Options: options, ctx: ctx, main: main,
 		Outcome: Outcome{Finds: map[world.Flags]Find{}, Reductions: s.Reductions(main), Lines: map[string]bool{}},
-		worlds:  map[*Plan]*searchedWorld{}, ordered: map[*Plan]bool{},
+		worlds:  map[*Target]*searchedWorld{}, ordered: map[*Target]bool{},
 		best: map[world.Flags]candidate{}, seeds: map[world.Flags]uint64{}}
 }
 
@@ -127,30 +127,30 @@ func (e *Exploration) Halted() bool { return e.halted }
 // GiveUp rules out a proof, and halts.
 func (e *Exploration) GiveUp(reason string) { e.Reason, e.halted = reason, true }
 
-// KeepsPollOrder reports whether it was the search of this plan that had to put polls in one order.
-func (e *Exploration) KeepsPollOrder(p *Plan) bool { return e.ordered[p] }
+// KeepsPollOrder reports whether it was the search of this target that had to put polls in one order.
+func (e *Exploration) KeepsPollOrder(p *Target) bool { return e.ordered[p] }
 
 func (e *Exploration) config(s Search) world.Config {
-	r := e.Session.Reductions(s.Plan)
+	r := e.Session.Reductions(s.Target)
 	switch {
 	case s.OtherPollOrder:
 		r.PollOrder = -1
-	case e.ordered[e.main] || e.ordered[s.Plan]:
+	case e.ordered[e.main] || e.ordered[s.Target]:
 		r.PollOrder = 1
 	}
-	cfg := e.Config(s.Plan, r, s.Variant)
+	cfg := e.Config(s.Target, r, s.Variant)
 	if s.Budget != nil {
 		cfg.Budget = *s.Budget
 	}
 	return cfg
 }
 
-// world returns that of a plan in the first variant. Plans that run the same code share what is remembered of it.
-func (e *Exploration) world(p *Plan) *searchedWorld {
+// world returns that of a target in the first variant. Targets that run the same code share what is remembered of it.
+func (e *Exploration) world(p *Target) *searchedWorld {
 	if w := e.worlds[p]; w != nil {
 		return w
 	}
-	cfg := e.config(Search{Plan: p})
+	cfg := e.config(Search{Target: p})
 	k := memoryKey{p.Code, cfg.Patience, cfg.Reductions}
 	k.reductions.PollOrder = 0
 	w := &searchedWorld{key: k}
@@ -165,20 +165,20 @@ func (e *Exploration) world(p *Plan) *searchedWorld {
 	return w
 }
 
-// World returns the one in which a plan's first variant is searched.
-func (e *Exploration) World(p *Plan) *world.World { return e.world(p).World }
+// World returns the one in which a target's first variant is searched.
+func (e *Exploration) World(p *Target) *world.World { return e.world(p).World }
 
 // Run makes a search, and adds what it finds to the outcome.
 func (e *Exploration) Run(s Search) (result Searched, err error) {
-	w := e.world(s.Plan)
-	varied := s != (Search{Pass: s.Pass, Plan: s.Plan, Size: s.Size})
+	w := e.world(s.Target)
+	varied := s != (Search{Pass: s.Pass, Target: s.Target, Size: s.Size})
 	if varied {
 		w = &searchedWorld{World: probe.NewWorld(e.Runtime, e.config(s), nil)}
 		defer func() { err = cmp.Or(err, w.Tree.Close()) }()
 	}
 	runs := w.Tree.Runs()
 	doubles := func() bool {
-		return s.Faults == 0 && w.Polling().InStep && w.Config().Reductions.PollOrder == 0 && !s.Plan.EveryPoll &&
+		return s.Faults == 0 && w.Polling().InStep && w.Config().Reductions.PollOrder == 0 && !s.Target.EveryPoll &&
 			w.Tree.Runs()-runs > plainReplays*s.Processes
 	}
 	reason, halted := e.Reason, e.halted
@@ -189,12 +189,12 @@ func (e *Exploration) Run(s Search) (result Searched, err error) {
 		e.Replays += w.Tree.Runs() - runs
 	}
 	if doubles() {
-		e.Reason, e.halted, e.ordered[s.Plan] = reason, halted, true
-		delete(e.worlds, s.Plan)
+		e.Reason, e.halted, e.ordered[s.Target] = reason, halted, true
+		delete(e.worlds, s.Target)
 		return e.Run(s)
 	}
 	e.collect(s, w, result.Done)
-	if s.Variant.Busy != 0 && result.Done { // another select may follow the case that has only now been taken
+	if s.Variant.BusyCases != 0 && result.Done { // another select may follow the case that has only now been taken
 		if err := w.Tree.Retest(); err != nil {
 			return result, err
 		}
@@ -222,7 +222,7 @@ func (e *Exploration) cover(s Search, w *searchedWorld, enough func() bool) (Sea
 		e.GiveUp(e.describeCutoff(s, search.HadEnough))
 	} else if cutoff != "" {
 		// If only a side search is cut short, the others may still find violations.
-		e.Reason, e.halted = cmp.Or(e.Reason, e.describeCutoff(s, cutoff)), e.halted || s.Plan == e.main || cutoff == search.Cancelled
+		e.Reason, e.halted = cmp.Or(e.Reason, e.describeCutoff(s, cutoff)), e.halted || s.Target == e.main || cutoff == search.Cancelled
 	}
 	return Searched{Done: cutoff == "" && err == nil, States: states, Effort: effort(states), World: w.World}, err
 }
@@ -240,7 +240,7 @@ func (s Search) start(w *world.World) *world.State {
 // searched. Code that does not must give the very same search, of two processes and one fault, when
 // they trade those values.
 func (e *Exploration) TestSymmetry(pass string) error {
-	s := Search{Pass: pass, Plan: e.main, Size: Size{2, 1}}
+	s := Search{Pass: pass, Target: e.main, Size: Size{2, 1}}
 	straight := &searchedWorld{World: e.World(e.main)}
 	s.Variant.Mirror = true
 	traded := &searchedWorld{World: probe.NewWorld(e.Runtime, e.config(s), nil)}
@@ -304,7 +304,7 @@ func (e *Exploration) limits(states int) search.Limits {
 
 func (e *Exploration) describeCutoff(s Search, cutoff search.Cutoff) string {
 	advice := e.advice()
-	if s.Plan != e.main {
+	if s.Target != e.main {
 		advice = fmt.Sprintf("leave out the pass %q with Search.Skip", s.Pass)
 	}
 	switch cutoff {

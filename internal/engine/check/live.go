@@ -21,7 +21,7 @@ func (onlooker) Row(*world.State, world.Row)              {}
 
 // liveConfig is for one run. Runs share the answers of their visitors, in a world that has no reductions
 // either, and that is renewed before it grows large.
-func (e *Exploration) liveConfig(p *Plan) world.Config {
+func (e *Exploration) liveConfig(p *Target) world.Config {
 	const mostWork, mostBytes = 20_000, 100 << 20
 	cfg := e.Config(p, e.LiveReductions(), process.Variant{})
 	if e.visits != nil && (e.visits.Work() > mostWork || e.visits.Held() > mostBytes || e.Erratic || e.visitsCode != p.Code) {
@@ -88,7 +88,7 @@ func (e *Exploration) runRandom(schedules int) (err error) {
 	if e.note(&found); err != nil || fresh == 0 {
 		return err
 	}
-	if err := e.simplify(e.config(Search{Plan: e.main}), fresh, &found); err != nil {
+	if err := e.simplify(e.config(Search{Target: e.main}), fresh, &found); err != nil {
 		return err
 	}
 	for flag := range search.Each(fresh) {

@@ -13,8 +13,8 @@ import (
 	"github.com/locksim/locksim/internal/engine/world"
 )
 
-// Plan is a scenario made ready to run.
-type Plan struct {
+// Target is a scenario made ready to run.
+type Target struct {
 	World      world.Config
 	Violations world.Flags // those that call for a story
 	Required   world.Flags // those of them that fail a test
@@ -24,7 +24,7 @@ type Plan struct {
 	Fewer      bool        // a schedule in which some processes never begin is one of the scenario's
 	OwnClock   bool        // the scenario decides what the clock reads, so OtherClocks are not searched
 	Asymmetric bool        // its processes and workers are not taken to be interchangeable
-	// Code is equal for plans whose processes run the same code, so that their searches can share what they remember of it.
+	// Code is equal for targets whose processes run the same code, so that their searches can share what they remember of it.
 	Code string
 	// Variants are further ones that the scenario wants searched.
 	Variants []process.Variant
@@ -107,8 +107,8 @@ func (s *Session) Adapt(f func() error) error {
 	return errors.New("the code under test keeps sending new kinds of values that differ from run to run")
 }
 
-// Reductions are those that hold for this code in a plan, as far as is known.
-func (s *Session) Reductions(p *Plan) world.Reductions {
+// Reductions are those that hold for this code in a target, as far as is known.
+func (s *Session) Reductions(p *Target) world.Reductions {
 	kinds := map[string]bool{}
 	for _, service := range p.World.Services {
 		kinds[service.Name()] = true
@@ -121,11 +121,11 @@ func (s *Session) Reductions(p *Plan) world.Reductions {
 	})
 }
 
-// Config is a plan's world with some reductions.
-func (s *Session) Config(p *Plan, r world.Reductions, v process.Variant) world.Config {
+// Config is a target's world with some reductions.
+func (s *Session) Config(p *Target, r world.Reductions, v process.Variant) world.Config {
 	cfg := p.World
 	cfg.Reductions, cfg.Variant = r, v
-	cfg.Races, cfg.Variant.Tosses = s.races, v.Tosses || len(s.races) > 0
+	cfg.Races, cfg.Variant.SelectRaces = s.races, v.SelectRaces || len(s.races) > 0
 	if p.OnVariant != nil {
 		p.OnVariant(&cfg)
 	}

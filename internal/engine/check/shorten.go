@@ -32,7 +32,7 @@ func (e *Exploration) collect(s Search, w *searchedWorld, done bool) {
 	for flag := range search.Each(e.stories(w.found.Seen)) {
 		faults := w.found.Path(flag).Faults()
 		if old, known := e.best[flag]; !known || faults < old.faults {
-			e.best[flag] = candidate{s, w, faults, done || s.Plan == e.main && w == e.worlds[e.main] && e.Completed.Faults >= faults-1}
+			e.best[flag] = candidate{s, w, faults, done || s.Target == e.main && w == e.worlds[e.main] && e.Completed.Faults >= faults-1}
 		}
 	}
 }

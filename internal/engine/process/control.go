@@ -91,7 +91,7 @@ func (p *Process) apply(in *Input) {
 	target := p.clock(in.At)
 	if p.takesTime(in) {
 		// A reply takes a few nanoseconds, too few for the world to see. Otherwise a poll every
-		// 100 ms would fall due together with its 5 s deadline, and the runtime would toss a coin.
+		// 100 ms would fall due together with its 5 s deadline, and the runtime would pick one at random.
 		// The step is more than any two clocks differ by, so they still never read the same.
 		if soonest := time.Now().Add(time.Duration(p.setup.Processes + 1)); target.Before(soonest) {
 			target = soonest

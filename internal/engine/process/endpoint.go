@@ -62,7 +62,7 @@ func (e *endpoint) send(s Send) {
 		s.callers = host.Callers()
 	}
 	if s.Close {
-		e.p.commitPreludes()
+		e.p.commitLocalCalls()
 	}
 	e.unsent = append(e.unsent, s)
 	e.p.bubble.Signal()

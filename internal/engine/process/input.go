@@ -47,15 +47,15 @@ type Setup struct {
 
 // Variant is one way of settling what is down to chance in production. The zero value is the first.
 type Variant struct {
-	Draw    int           // if not 0, other random values; the first from math/rand is low, high or between by Draw%4, or see Extreme
-	Clock   time.Duration // added to the epoch
-	Reverse bool          // timers of one process that fall due together fire in the opposite order
-	Mirror  bool          // the first two processes, and the first two workers, trade their random values and their nanoseconds
-	Frozen  bool          // timers that fall due in a pause fire only at its end, and a pause may strike in a sleep
-	Tosses  bool          // where a select may take either of two cases, the world picks one
-	Busy    uint8         // a bit for each such select of a history, first to last: set for the case that sends more
-	Order   int           // under locksim test: another order of maps, and of goroutines that wake together
-	Alike   bool          // all jobs, but for a visitor's, draw the same random values
+	Draw        int           // if not 0, other random values; the first from math/rand is low, high or between by Draw%4, or see Extreme
+	Clock       time.Duration // added to the epoch
+	Reverse     bool          // timers of one process that fall due together fire in the opposite order
+	Mirror      bool          // the first two processes, and the first two workers, trade their random values and their nanoseconds
+	Frozen      bool          // timers that fall due in a pause fire only at its end, and a pause may strike in a sleep
+	SelectRaces bool          // where a select may take either of two cases, the world picks one
+	BusyCases   uint8         // a bit for each such select of a history, first to last: set for the case that sends more
+	Order       int           // under locksim test: another order of maps, and of goroutines that wake together
+	Alike       bool          // all jobs, but for a visitor's, draw the same random values
 }
 
 // Job is one call of Setup.Run.
@@ -73,17 +73,17 @@ type InputKind uint8
 
 // The kinds of Input.
 const (
-	Begin      InputKind = iota // start Job
-	BeginLate                   // start Job, but hold it up until Until
-	Cancel                      // end the context that Job got from Cancellable
-	Deliver                     // Reply arrives from Server
-	Silence                     // nothing more will arrive on Reply.Session from Server
-	Refuse                      // the call on that session fails for good, with wire.ErrRefused
-	Unanswered                  // the same with wire.ErrUnanswered
-	Stall                       // run on until Until, with sockets that do not time out
-	Wake                        // run on until Until, or only until there is some output
-	Drift                       // the next sleep until a time on the wall clock ends DriftLength before that time
-	Spoil                       // if the next input leads to the Prelude that Argument names, with Server, that call fails
+	Begin         InputKind = iota // start Job
+	BeginLate                      // start Job, but hold it up until Until
+	Cancel                         // end the context that Job got from Cancellable
+	Deliver                        // Reply arrives from Server
+	Silence                        // nothing more will arrive on Reply.Session from Server
+	Refuse                         // the call on that session fails for good, with wire.ErrRefused
+	Unanswered                     // the same with wire.ErrUnanswered
+	Stall                          // run on until Until, with sockets that do not time out
+	Wake                           // run on until Until, or only until there is some output
+	Drift                          // the next sleep until a time on the wall clock ends DriftLength before that time
+	FailLocalCall                  // if the next input leads to a LocalCall of Verb, with Server, that call fails
 )
 
 // Input is one thing that a process is told, at time At after the epoch on its own clock.
@@ -93,6 +93,7 @@ type Input struct {
 	Job       int // numbered round*Workers + worker
 	Argument  int64
 	Server    int
+	Verb      string
 	Reply     *wire.Reply
 	Cases     []uint8 // if not nil, the case that each select in Output.ReadyCases takes; the first, where the list has ended
 	Undrawn   bool    // as in the Output that it gave before, which saves seeding math/rand
@@ -100,21 +101,21 @@ type Input struct {
 
 // Output is all that can be seen of what a process did with an Input.
 type Output struct {
-	At         time.Duration
-	Sends      []Send
-	Notes      []Note
-	Listening  []Address // the sessions on which a reply would still be heard
-	Ended      uint8     // a bit for each worker whose job returned
-	Panic      string    // the code panicked, with this message
-	Remembers  bool      // the process keeps values from one round to the next
-	Dormant    bool      // it has no timer, so a Wake would be silent however long; false if that is not known
-	ReadyCases []uint8   // under locksim test: for each select of the code under test that had several ready cases, how many
-	CanDrift   bool      // it sleeps until a time on the wall clock, so a Drift would change something
-	Undrawn    bool      // it took nothing from math/rand; false if that is not known
-	FailedAt   []string  // the lines at which a call failed; known as Send.Source is
-	Preludes   []Passed  // known as Send.Source is
-	Spoiled    bool      // one of those failed
-	Failure    string    // for stories: the error that a call which failed for good returned
+	At            time.Duration
+	Sends         []Send
+	Notes         []Note
+	Listening     []Address   // the sessions on which a reply would still be heard
+	Ended         uint8       // a bit for each worker whose job returned
+	Panic         string      // the code panicked, with this message
+	Remembers     bool        // the process keeps values from one round to the next
+	Dormant       bool        // it has no timer, so a Wake would be silent however long; false if that is not known
+	ReadyCases    []uint8     // under locksim test: for each select of the code under test that had several ready cases, how many
+	CanDrift      bool        // it sleeps until a time on the wall clock, so a Drift would change something
+	Undrawn       bool        // it took nothing from math/rand; false if that is not known
+	FailedAt      []string    // the lines at which a call failed; known as Send.Source is
+	LocalCalls    []LocalCall // known as Send.Source is
+	FailedLocally bool        // one of those failed
+	Failure       string      // for stories: the error that a call which failed for good returned
 }
 
 // Address is a session at a server.
@@ -149,7 +150,7 @@ const Effect = 255
 
 // Silent reports whether nothing can be seen to have happened.
 func (o *Output) Silent() bool {
-	return len(o.Sends) == 0 && len(o.Notes) == 0 && o.Ended == 0 && o.Panic == "" && !o.Spoiled
+	return len(o.Sends) == 0 && len(o.Notes) == 0 && o.Ended == 0 && o.Panic == "" && !o.FailedLocally
 }
 
 // Equal compares all but the text that is there for stories.

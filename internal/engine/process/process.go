@@ -45,8 +45,8 @@ type Process struct {
 	bound            bool    // the bindings are applied
 	cases            []uint8 // of the input in hand
 	aliases          []alias
-	spoil            *Passed // the prelude that is to fail
-	heardMachineName bool    // in a reply
+	toFail           *LocalCall // in the next input
+	heardMachineName bool       // in a reply
 	remembers        bool
 	events           *[]Event // nil unless it runs an invariant
 }
@@ -63,7 +63,7 @@ func (p *Process) Note(n Note) {
 	defer p.mu.Unlock()
 	n.Job = p.workers[p.workerIndex()].job
 	p.out.Notes = append(p.out.Notes, n)
-	p.commitPreludes()
+	p.commitLocalCalls()
 	p.bubble.Signal()
 }
 

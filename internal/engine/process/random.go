@@ -91,7 +91,7 @@ func (rt *Runtime) UsesMathRand() bool { return rt.mathRand.used || rt.mathRand.
 func (p *Process) stream() *randomStream { return &p.workers[p.job%len(p.workers)].random }
 
 func (p *Process) seedMathRand(in *Input) {
-	if !p.rt.mathRand.used || in.Kind == Spoil { // the input after it must draw what it drew without it
+	if !p.rt.mathRand.used || in.Kind == FailLocalCall { // the input after it must draw what it drew without it
 		return
 	}
 	r, global := p.stream(), &p.rt.host.MathRand
@@ -121,7 +121,7 @@ func (p *Process) seedMathRand(in *Input) {
 // noteDraws is called after each input, and reports whether it is known to have taken nothing from math/rand.
 func (p *Process) noteDraws(in *Input, last bool) (undrawn bool) {
 	r := p.stream()
-	used := p.rt.mathRand.used && in.Kind != Spoil
+	used := p.rt.mathRand.used && in.Kind != FailLocalCall
 	drawn := used && !in.Undrawn && (last || r.extreme != nil) && p.rt.host.MathRand.Drawn()
 	if r.extreme != nil && (drawn || r.drawsInInput > 0) {
 		r.drawingTurns++

@@ -11,7 +11,7 @@ import (
 
 // Under locksim test, an output says which selects of the code under test had several ready cases, and an
 // input can say which case each takes. So nothing is left to luck: the input is given once for each way
-// through its selects. If they lead to different outputs, process.Variant.Busy picks one, as in selects.go,
+// through its selects. If they lead to different outputs, process.Variant.BusyCases picks one, as in selects.go,
 // and every replay takes the same cases. If they do not, replays are left to chance, so that a difference
 // that shows only later is still noticed.
 
@@ -66,7 +66,7 @@ func (t *Tree) pickCases(in Input) bool {
 		return false
 	}
 	// Values that cannot be seeded make every run differ.
-	if t.rt.LearnNames(ways[0].output, ways[1].output) || !t.cfg.Variant.Tosses {
+	if t.rt.LearnNames(ways[0].output, ways[1].output) || !t.cfg.Variant.SelectRaces {
 		t.cfg.Races[t.raceAt(in)] = true
 		abort.If(process.ErrLearned)
 	}
@@ -79,6 +79,6 @@ func (t *Tree) pickCases(in Input) bool {
 	}
 	races := uint8(min(first+width*sharers, math.MaxUint8))
 	t.racesAfter[in], t.mostRaces = races, max(t.mostRaces, races)
-	t.cases[in] = ways[min(int(t.cfg.Variant.Busy)>>own&(1<<width-1), len(ways)-1)].cases
+	t.cases[in] = ways[min(int(t.cfg.Variant.BusyCases)>>own&(1<<width-1), len(ways)-1)].cases
 	return true
 }

@@ -64,8 +64,8 @@ func (t *Tree) expand(in Input) process.Input {
 		full.Job, full.Until = int(in.target), time.Duration(in.argument)
 	case process.Deliver:
 		full.Server, full.Reply = int(in.target), &t.messages.Reply(message.ReplyID(in.argument)).Reply
-	case process.Spoil:
-		full.Server, full.Argument = int(in.target), in.argument
+	case process.FailLocalCall:
+		full.Server, full.Verb = int(in.target), t.verbs.Rows[in.argument]
 	case process.Stall, process.Wake:
 		full.Until = time.Duration(in.argument)
 	case process.Drift:

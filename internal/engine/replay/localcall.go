@@ -3,6 +3,7 @@ package replay
 import (
 	"slices"
 
+	"github.com/locksim/locksim/internal/engine/key"
 	"github.com/locksim/locksim/internal/engine/process"
 )
 
@@ -12,24 +13,24 @@ import (
 
 // noteLocalCalls keeps those of a new history that can be made to fail in that way.
 func (t *Tree) noteLocalCalls(id ID, out *process.Output) {
-	for i, call := range out.Preludes {
+	for i, call := range out.LocalCalls {
 		if _, known := t.failed[call.Source]; !known && !t.isVisitor(&t.nodes[id]) {
 			t.failed[call.Source] = false
 		}
 		// Of two that are alike, chance may decide which comes first.
-		alone := slices.IndexFunc(out.Preludes, call.Same) == i && !slices.ContainsFunc(out.Preludes[i+1:], call.Same)
-		if alone && !call.Final && call.At == out.At && out.Ended == 0 && out.Panic == "" && !out.Spoiled {
+		alone := slices.IndexFunc(out.LocalCalls, call.Same) == i && !slices.ContainsFunc(out.LocalCalls[i+1:], call.Same)
+		if alone && !call.Final && call.At == out.At && out.Ended == 0 && out.Panic == "" && !out.FailedLocally {
 			t.localCalls[id] = append(t.localCalls[id], call)
 		}
 	}
 }
 
 // LocalCalls lists those that the last input of a history led to, and that can still be made to fail.
-func (t *Tree) LocalCalls(id ID) []process.Passed { return t.localCalls[id] }
+func (t *Tree) LocalCalls(id ID) []process.LocalCall { return t.localCalls[id] }
 
 // FailLocalCall returns the history that the last input of id would have led to, had the call failed.
-func (t *Tree) FailLocalCall(id ID, call process.Passed) ID {
-	again := t.nodes[id].Input
-	again.Parent = t.Child(again.with(process.Spoil, int16(call.Server), int64(call.Prelude)))
+func (t *Tree) FailLocalCall(id ID, call process.LocalCall) ID {
+	again, verb := t.nodes[id].Input, t.verbs.Add(key.Builder(call.Verb), func() string { return call.Verb })
+	again.Parent = t.Child(again.with(process.FailLocalCall, int16(call.Server), int64(verb)))
 	return t.Child(again)
 }

@@ -13,7 +13,7 @@ import (
 // A goroutine that was delayed, say by a long wait for a reply, may come to a select with two ready
 // cases, such as a tick and the order to stop. The runtime then picks one at random, and nothing can seed
 // that. But the input can be given again. Where a replay has shown such a race, the input is run many
-// times, and the Tree keeps the case that process.Variant.Busy asks for. A replay in which the select takes
+// times, and the Tree keeps the case that process.Variant.BusyCases asks for. A replay in which the select takes
 // the other case is thrown away.
 //
 // Only what follows a delay is treated so. Code that differs from run to run without one is not proved.
@@ -77,10 +77,10 @@ func (t *Tree) raceAt(in Input) selectRace {
 
 // mayRace holds after any delay in a story, since a saved schedule does not say where its races are.
 func (t *Tree) mayRace(in Input) bool {
-	return t.cfg.Variant.Tosses && t.delayAfter(in) != notDelayed && (t.cfg.Narrate || t.cfg.Races[t.raceAt(in)])
+	return t.cfg.Variant.SelectRaces && t.delayAfter(in) != notDelayed && (t.cfg.Narrate || t.cfg.Races[t.raceAt(in)])
 }
 
-// MostRaces is the most that any history has been seen to have. It is exact only if Variant.Busy is not 0.
+// MostRaces is the most that any history has been seen to have. It is exact only if Variant.BusyCases is not 0.
 func (t *Tree) MostRaces() int { return int(t.mostRaces) }
 
 // TakeRacePlaces returns the known places of races that new histories have come to since the last call.
@@ -112,7 +112,7 @@ func (t *Tree) execute(in Input) (*process.Output, *process.Live) {
 			_ = live.Close() // the error that is on its way up explains
 		}
 	}()
-	races, busy := t.nodes[in.Parent].races, t.cfg.Variant.Busy
+	races, busy := t.nodes[in.Parent].races, t.cfg.Variant.BusyCases
 	var other *process.Output // of the case that is not kept
 	for range raceSamples {
 		// If we always want the case that sends least, stop once we have seen both, or one that sends nothing.

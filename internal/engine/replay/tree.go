@@ -124,8 +124,9 @@ type Tree struct {
 	work     int
 	key      key.Builder
 
-	failed     map[string]bool // true for a line at which a call has failed; false for one that has only made a local call
-	localCalls map[ID][]process.Passed
+	failed     map[string]bool          // true for a line at which a call has failed; false for one that has only made a local call
+	verbs      key.Table[int32, string] // of local calls
+	localCalls map[ID][]process.LocalCall
 	racesAfter map[Input]uint8 // for each input that led to a select with two ready cases
 	mostRaces  uint8
 	cases      map[Input][]uint8 // that the selects of an input take, where that is settled
@@ -136,7 +137,7 @@ type Tree struct {
 func New(rt *process.Runtime, messages *message.Table, cfg Config) *Tree {
 	cfg.Workers = max(1, cfg.Workers)
 	return &Tree{cfg: cfg, rt: rt, messages: messages, nodes: make([]History, 1, 32), children: map[Input]ID{}, latest: map[int8]ID{},
-		failed: map[string]bool{}, localCalls: map[ID][]process.Passed{}, racesAfter: map[Input]uint8{}, cases: map[Input][]uint8{}, racePlaces: SelectRaces{}}
+		failed: map[string]bool{}, localCalls: map[ID][]process.LocalCall{}, racesAfter: map[Input]uint8{}, cases: map[Input][]uint8{}, racePlaces: SelectRaces{}}
 }
 
 // Close takes down the processes that are still alive. The Tree can go on being used.
@@ -291,7 +292,7 @@ func (t *Tree) addOutput(out *process.Output) outputID {
 	row := Output{Output: *out}
 	t.key = t.key[:0]
 	key.Ints(&t.key, len(out.Sends), len(out.Listening), int(out.Ended))
-	t.key.Bools(out.Remembers, out.Spoiled)
+	t.key.Bools(out.Remembers, out.FailedLocally)
 	for _, s := range out.Sends {
 		id := t.messages.AddSend(s)
 		row.Sent = append(row.Sent, Sent{Connection{t.messages.Send(id).SessionID, int8(s.Server)}, s.Close, id})

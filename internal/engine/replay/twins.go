@@ -95,7 +95,7 @@ func (w *Twins) splitNext() {
 // Held estimates how many bytes it takes.
 func (w *Twins) Held() int { return key.EntryBytes * (len(w.split) + len(w.chains.Rows)) }
 
-func namesServer(kind process.InputKind) bool { return isAnswer(kind) || kind == process.Spoil }
+func namesServer(kind process.InputKind) bool { return isAnswer(kind) || kind == process.FailLocalCall }
 
 // Test reports whether the code treats the twins alike. It replays every history that is new since the last
 // test with the twins in other places, and each output must be the one that is remembered, in those places.

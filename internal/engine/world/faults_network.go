@@ -62,13 +62,13 @@ func offerLocalFailure(w *World, s *State, c Choice, list []Choice) []Choice {
 	return list
 }
 
-func localCall(w *World, s *State, c Choice) process.Passed {
+func localCall(w *World, s *State, c Choice) process.LocalCall {
 	return w.Tree.LocalCalls(s.procs[c.Process].history)[c.Option]
 }
 
 func failLocally(w *World, s *State, c Choice) {
 	history, call := s.procs[c.Process].history, localCall(w, s, c)
-	w.story.process(s, c.Process, Row{Text: "tries to " + call.String() + " with " + w.cfg.serverName(c.Server), Result: "(fails)", Source: call.Source, Fault: true})
+	w.story.process(s, c.Process, Row{Text: "tries to " + call.Verb + " with " + w.cfg.serverName(c.Server), Result: "(fails)", Source: call.Source, Fault: true})
 	w.struck(s, c)
 	taken := w.Tree.Output(history)
 	for _, sent := range taken.Sent {

@@ -34,7 +34,7 @@ func keeping(ctx context.Context, p *process.Process, _ process.Job) {
 
 // connecting says something first, which must be heard once however the rest goes.
 func connecting(ctx context.Context, p *process.Process, _ process.Job) {
-	if toy.Say(p, "dials"); p.Fails(0, process.Connect) {
+	if toy.Say(p, "dials"); p.Fails(0, "connect") {
 		toy.Say(p, "refused")
 	} else {
 		toy.Call(ctx, p, "ADD n")

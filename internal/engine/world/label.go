@@ -95,7 +95,7 @@ func (m Moment) fill(c Choice, blank byte) string {
 	case 'N':
 		return strconv.Itoa(int(c.Option) + 1)
 	case 'C':
-		return localCall(w, s, c).String()
+		return localCall(w, s, c).Verb
 	case 'J':
 		return w.opening(s, c).Label
 	}

@@ -17,7 +17,7 @@ import (
 // varied does one of each thing that a label can name, on two servers.
 func varied(ctx context.Context, p *process.Process, _ process.Job) {
 	ctx = p.Cancellable(ctx)
-	if p.Fails(1, process.Connect) {
+	if p.Fails(1, "connect") {
 		return
 	}
 	link := p.Link(1, toy.Timeout)

@@ -114,7 +114,7 @@ func (t *telling) differences(seed, salt uint64) (values []string) {
 	// A run that stops short only leaves some values unnamed.
 	cfg := t.cfg
 	cfg.Seed, cfg.Salt = seed, salt
-	other, _ := t.tell(t.pass, func(*scenario.Plan) world.Config { return cfg }, following(t.path))
+	other, _ := t.tell(t.pass, func(*scenario.Prepared) world.Config { return cfg }, following(t.path))
 	these, those := t.utterances(), other.utterances()
 	for i := range min(len(these), len(those)) {
 		mine, theirs := these[i].words, those[i].words

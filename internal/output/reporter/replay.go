@@ -37,7 +37,7 @@ type Option struct {
 // position before the step that does not fit.
 func (s *Session) Replay(saved *schedule.Schedule) (p *Position, err error) {
 	err = s.engine.Adapt(func() error {
-		t, err := s.tell(saved.Pass, func(p *scenario.Plan) world.Config { return s.configFor(p, saved) }, reading(saved.Steps))
+		t, err := s.tell(saved.Pass, func(p *scenario.Prepared) world.Config { return s.configFor(p, saved) }, reading(saved.Steps))
 		var misfit *MisfitError
 		if errors.As(err, &misfit) {
 			misfit.Wanted = saved.Steps[misfit.Step-1]
@@ -54,8 +54,8 @@ func (s *Session) Replay(saved *schedule.Schedule) (p *Position, err error) {
 }
 
 // configFor gives a schedule its seed and its scripts, and its faults their lengths, whatever the code now teaches.
-func (s *Session) configFor(p *scenario.Plan, saved *schedule.Schedule) world.Config {
-	cfg := s.engine.Config(&p.Plan, world.Reductions{}, saved.Variant)
+func (s *Session) configFor(p *scenario.Prepared, saved *schedule.Schedule) world.Config {
+	cfg := s.engine.Config(&p.Target, world.Reductions{}, saved.Variant)
 	cfg.Seed = saved.Seed
 	s.preloadScripts(&cfg, saved.Scripts)
 	cfg.Lengths = slices.Compact(slices.Sorted(slices.Values(slices.Concat(cfg.Lengths, saved.Lengths()))))
@@ -70,14 +70,14 @@ func (t *telling) position(about model.Property) *Position {
 	for i := range p.Options {
 		p.Options[i].Detail = t.names().Replace(p.Options[i].Detail)
 	}
-	for _, property := range t.plan.Properties {
-		if t.raised&t.plan.Flag(property) != 0 {
+	for _, property := range t.prepared.Properties {
+		if t.raised&t.prepared.Flag(property) != 0 {
 			p.Violated = append(p.Violated, property)
 		}
 	}
-	preferred := append([]model.Property{about}, t.plan.Required...)
-	if p.Fails = t.firstViolation(t.plan.Required) != 0; p.Fails && !slices.Contains(t.plan.Required, about) {
-		preferred = t.plan.Required
+	preferred := append([]model.Property{about}, t.prepared.Required...)
+	if p.Fails = t.firstViolation(t.prepared.Required) != 0; p.Fails && !slices.Contains(t.prepared.Required, about) {
+		preferred = t.prepared.Required
 	}
 	if flag := t.firstViolation(preferred); flag != 0 {
 		p.Violation = t.story(flag)
@@ -124,7 +124,7 @@ func (s *Session) Hint(ctx context.Context, steps []schedule.Step) (hint *Hint, 
 
 func (s *Session) searchOn(ctx context.Context, path search.Path, wanted world.Flags, found *search.Findings) (certain bool, err error) {
 	// The steps so far need not have begun the processes in order.
-	main := &s.engine.Main.Plan
+	main := &s.engine.Main.Target
 	err = s.engine.InWorld(s.engine.Config(main, world.Reductions{Forget: s.engine.Reductions(main).Forget}, process.Variant{}), nil, func(w *world.World) error {
 		state := w.Start()
 		for _, c := range path {

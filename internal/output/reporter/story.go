@@ -28,7 +28,7 @@ func (s *Session) property(flag world.Flags) model.Property {
 
 // story tells the run up to the line that raised the flag, or all of it for flag 0.
 func (t *telling) story(flag world.Flags) *report.Story {
-	story := &report.Story{Property: t.property(flag), History: t.recorder.History(), Lane: t.plan.Lane, Judged: t.plan.Properties}
+	story := &report.Story{Property: t.property(flag), History: t.recorder.History(), Lane: t.prepared.Lane, Judged: t.prepared.Properties}
 	finding, last, steps := t.finding(flag)
 	names := t.names()
 	finding.Text, finding.Rule = names.Replace(finding.Text), names.Replace(finding.Rule)
@@ -45,7 +45,7 @@ func (t *telling) story(flag world.Flags) *report.Story {
 		}
 		story.Steps = append(story.Steps, names.step(l.Step))
 	}
-	if slices.Contains(t.plan.Abridged, story.Property) {
+	if slices.Contains(t.prepared.Abridged, story.Property) {
 		abridge(story.Steps)
 	}
 	t.cast(story)
@@ -60,7 +60,7 @@ func (t *telling) story(flag world.Flags) *report.Story {
 	}
 	numberConnections(story)
 	story.Schedule = (&schedule.Schedule{
-		Subject: t.options.Subject, Property: story.Property, Processes: t.cfg.Processes, Work: time.Duration(t.plan.Bounds.Work),
+		Subject: t.options.Subject, Property: story.Property, Processes: t.cfg.Processes, Work: time.Duration(t.prepared.Bounds.Work),
 		Faults: scenario.FormatFaults(t.engine.Scenario.Faults), Seed: t.cfg.Seed, Variant: t.cfg.Variant, Scripts: t.scripts, Pass: t.savedPass(), Steps: t.steps[:steps],
 		EitherMySQL: t.eitherMySQL,
 	}).String()
@@ -116,12 +116,12 @@ func (t *telling) cast(story *report.Story) {
 	appears := func(name string) bool {
 		return slices.ContainsFunc(story.Steps, func(s report.Step) bool { return s.Who == name })
 	}
-	for i := range t.plan.World.Processes + 1 {
+	for i := range t.prepared.World.Processes + 1 {
 		if name := process.Name(i); appears(name) {
 			story.Processes = append(story.Processes, name)
 		}
 	}
-	for i, server := range t.plan.World.Servers {
+	for i, server := range t.prepared.World.Servers {
 		// One of several alike counts against a majority even if it was never reached.
 		if server.Name != t.cfg.Services[i].Name() || appears(server.Name) || slices.ContainsFunc(story.Steps, func(s report.Step) bool {
 			return s.Exchange != nil && s.Exchange.Server == i
@@ -156,7 +156,7 @@ func (t *telling) setting(story *report.Story, steps int) string {
 	if t.options.Subject != "" {
 		parts = slices.Insert(parts, 0, t.options.Subject)
 	}
-	if b := t.plan.Bounds; b.Work > b.TTL {
+	if b := t.prepared.Bounds; b.Work > b.TTL {
 		parts = append(parts, fmt.Sprint(b.Work, " of work"))
 	}
 	if t.path[:steps].Faults() == 0 {
@@ -181,8 +181,8 @@ func (t *telling) setting(story *report.Story, steps int) string {
 // firstViolation is the flag of the first of the properties that the run violated, or of an incident.
 func (t *telling) firstViolation(properties []model.Property) world.Flags {
 	for _, p := range properties {
-		if slices.Contains(t.plan.Properties, p) && t.raised&t.plan.Flag(p) != 0 {
-			return t.plan.Flag(p)
+		if slices.Contains(t.prepared.Properties, p) && t.raised&t.prepared.Flag(p) != 0 {
+			return t.prepared.Flag(p)
 		}
 	}
 	for flag := range search.Each(t.raised & (world.Panicked | world.Stuck)) {

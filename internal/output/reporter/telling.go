@@ -23,7 +23,7 @@ import (
 type telling struct {
 	*Session
 	pass     string // "" for the scenario as it was written
-	plan     *scenario.Plan
+	prepared *scenario.Prepared
 	w        *world.World
 	recorder scenario.Recorder
 
@@ -88,20 +88,20 @@ func (e *MisfitError) Error() string {
 		e.Step, e.Wanted.Line, e.Wanted.Label, e.Offered)
 }
 
-// in is for tell: the world of a plan with these reductions, in a variant.
-func (s *Session) in(r world.Reductions, v process.Variant) func(*scenario.Plan) world.Config {
-	return func(p *scenario.Plan) world.Config { return s.engine.Config(&p.Plan, r, v) }
+// in is for tell: the world of a prepared scenario with these reductions, in a variant.
+func (s *Session) in(r world.Reductions, v process.Variant) func(*scenario.Prepared) world.Config {
+	return func(p *scenario.Prepared) world.Config { return s.engine.Config(&p.Target, r, v) }
 }
 
 // tell runs steps in the scenario as a pass has it. If that can be prepared, it returns what happened even with an error.
-func (s *Session) tell(pass string, config func(*scenario.Plan) world.Config, steps script) (*telling, error) {
+func (s *Session) tell(pass string, config func(*scenario.Prepared) world.Config, steps script) (*telling, error) {
 	prepared, err := s.engine.Prepared(pass)
 	if err != nil {
 		return nil, err
 	}
 	cfg := config(prepared)
 	cfg.Narrate, cfg.UsersLines = true, true
-	t := &telling{Session: s, pass: pass, plan: prepared, recorder: prepared.Recorder(cfg.Variant.Clock), cfg: cfg}
+	t := &telling{Session: s, pass: pass, prepared: prepared, recorder: prepared.Recorder(cfg.Variant.Clock), cfg: cfg}
 	err = s.engine.InWorld(cfg, t, func(w *world.World) error {
 		t.w = w
 		return t.run(steps)
@@ -143,7 +143,7 @@ func (t *telling) run(steps script) (err error) {
 		case world.End:
 			t.overdue = t.w.At(s).Overdue()
 			if slices.ContainsFunc(t.w.At(s).View().Processes, func(p world.ProcessView) bool { return p.Running }) {
-				t.overdue += t.plan.Hang
+				t.overdue += t.prepared.Hang
 			}
 		}
 		t.taking = c
@@ -175,9 +175,9 @@ func (t *telling) stop(s *world.State, choices []world.Choice, labels []string, 
 func (t *telling) detail(s *world.State, c world.Choice) string {
 	switch c.Move {
 	case world.End:
-		return t.plan.Ending
+		return t.prepared.Ending
 	case world.EndEarly:
-		return t.plan.EarlyEnding
+		return t.prepared.EarlyEnding
 	}
 	return t.w.At(s).Detail(c)
 }
@@ -258,7 +258,7 @@ func (t *telling) Event(s *world.State, o world.Observed) {
 			}
 		}
 		if o.Kind == world.Asked {
-			l.Kind, l.Target, l.Source = report.Question, t.plan.Lane, o.Source
+			l.Kind, l.Target, l.Source = report.Question, t.prepared.Lane, o.Source
 		} else if told.Begins {
 			l.Kind = report.Begins
 		}

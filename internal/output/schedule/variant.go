@@ -55,8 +55,8 @@ func variantWords(v process.Variant, clock string) string {
 	if v.Frozen {
 		parts = append(parts, frozenWords)
 	}
-	if v.Tosses {
-		parts = append(parts, selectWords+formatSides(v.Busy))
+	if v.SelectRaces {
+		parts = append(parts, selectWords+formatSides(v.BusyCases))
 	}
 	if v.Reverse {
 		parts = append(parts, reverseWords)
@@ -92,8 +92,8 @@ func parseVariant(text string) (v process.Variant, err error) {
 			v.Clock, err = time.ParseDuration(clock)
 		case strings.HasPrefix(part, formerLongRun):
 		case isSelect:
-			v.Tosses = true
-			v.Busy, known = parseSides(sides)
+			v.SelectRaces = true
+			v.BusyCases, known = parseSides(sides)
 		case part == frozenWords:
 			v.Frozen = true
 		case part == reverseWords:
@@ -114,7 +114,7 @@ func parseVariant(text string) (v process.Variant, err error) {
 
 var sideWords = []string{"quiet", "busy"}
 
-// formatSides writes process.Variant.Busy as in "quiet then busy". Any later select goes quiet.
+// formatSides writes process.Variant.BusyCases as in "quiet then busy". Any later select goes quiet.
 func formatSides(busy uint8) string {
 	words := make([]string, max(1, bits.Len8(busy)))
 	for i := range words {

@@ -49,7 +49,7 @@ func (e *Election) validate() error {
 }
 
 // Prepare implements scenario.Kind.
-func (e Election) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan, error) {
+func (e Election) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Prepared, error) {
 	if s.Neighbour || s.Long || s.Workers > 1 || s.Rounds > 1 {
 		return nil, fmt.Errorf("%w: each process runs one tick at a time, and every schedule has many", scenario.ErrNotNeeded)
 	}
@@ -85,7 +85,7 @@ func (e Election) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan
 
 // addNewYear has the election searched also with the turn of the year between its first two ticks,
 // where the minute, the hour, the day and the month all start again from the bottom.
-func (e Election) addNewYear(b scenario.Bench, p *scenario.Plan, c calendar, ticks int) error {
+func (e Election) addNewYear(b scenario.Bench, p *scenario.Prepared, c calendar, ticks int) error {
 	midnight := time.Date(scenario.Epoch.Year(), time.January, 1, 0, 0, 0, 0, time.UTC)
 	clock := midnight.Add(-1).Truncate(e.Period).Sub(c.epoch)
 	if p.OwnClock = true; clock == 0 { // so long a period has it there already
@@ -101,7 +101,7 @@ func (e Election) addNewYear(b scenario.Bench, p *scenario.Plan, c calendar, tic
 	return err
 }
 
-func (t timetable) setLengths(p *scenario.Plan, learned ...time.Duration) {
+func (t timetable) setLengths(p *scenario.Prepared, learned ...time.Duration) {
 	run := time.Duration(t.ticks) * t.period
 	p.SetLengths(run, []time.Duration{t.period / 2, scenario.JustPast(t.period), usualLongest(t.period)}, learned...)
 	// A tick may last the whole run, with every pause and the greatest skew.

@@ -48,7 +48,7 @@ func (l Leader) validate() error {
 }
 
 // Prepare implements scenario.Kind.
-func (l Leader) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan, error) {
+func (l Leader) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Prepared, error) {
 	if s.Neighbour || s.Workers > 1 {
 		return nil, fmt.Errorf("%w: a process runs one election, once at a time", scenario.ErrNotNeeded)
 	}

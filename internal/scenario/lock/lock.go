@@ -59,7 +59,7 @@ func (l *Lock) validate() error {
 }
 
 // Prepare implements scenario.Kind.
-func (l Lock) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan, error) {
+func (l Lock) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Prepared, error) {
 	processes := 3
 	if s.Servers > 1 {
 		processes = 2
@@ -98,7 +98,7 @@ func (l Lock) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan, er
 }
 
 // judgeExpiry takes one that is the TTL but for the millisecond through which a key lives to be the TTL.
-func (l Lock) judgeExpiry(p *scenario.Plan, measured time.Duration) time.Duration {
+func (l Lock) judgeExpiry(p *scenario.Prepared, measured time.Duration) time.Duration {
 	switch off := measured - l.TTL; {
 	case measured == 0:
 		return 0
@@ -113,7 +113,7 @@ func (l Lock) judgeExpiry(p *scenario.Plan, measured time.Duration) time.Duratio
 }
 
 // configure sets all that depends on the lock's traits and times.
-func (l Lock) configure(p *scenario.Plan, b scenario.Bench, t traits) {
+func (l Lock) configure(p *scenario.Prepared, b scenario.Bench, t traits) {
 	w := &p.World
 	r := rules{pass: l.pass, ttl: l.TTL.Truncate(process.Resolution), heldFor: forever, fence: l.Fence,
 		processes: w.Processes, workers: w.Workers, servers: p.Bounds.Servers,

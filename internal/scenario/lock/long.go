@@ -20,7 +20,7 @@ const (
 )
 
 // lengthen sets the work and the processes of the long pass. A field that the user has set stays as it is.
-func (l *Lock) lengthen(p *scenario.Plan, b scenario.Bench, t traits, given scenario.Settings, givenWork time.Duration) error {
+func (l *Lock) lengthen(p *scenario.Prepared, b scenario.Bench, t traits, given scenario.Settings, givenWork time.Duration) error {
 	caller, err := probe.Once(b.Prober, fmt.Sprint("lock: a second caller, with work ", l.Work), func() (waiter, error) { return watchWaiter(b, p.World) })
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ const otherResource = "settle"
 func (r rules) isNeighbour(job world.Job) bool { return r.neighbour && job.Process == 0 }
 
 // addNeighbour leaves at most two processes to be judged.
-func (l *Lock) addNeighbour(p *scenario.Plan, b scenario.Bench, t traits) error {
+func (l *Lock) addNeighbour(p *scenario.Prepared, b scenario.Bench, t traits) error {
 	l.neighbour = true
 	l.configure(p, b, t)
 	obstacle, err := probe.Once(b.Prober, "lock: a neighbour", func() (string, error) { return tryNeighbour(b, p.World) })

@@ -44,7 +44,7 @@ func (t traits) renewsItself(ttl time.Duration) bool {
 }
 
 // study runs one job alone. It changes the plan, which must be configured again.
-func (l Lock) study(p *scenario.Plan, b scenario.Bench) (traits, error) {
+func (l Lock) study(p *scenario.Prepared, b scenario.Bench) (traits, error) {
 	defaultWork := l.Work == 0
 	l.Work = cmp.Or(l.Work, l.TTL/10)
 	l.configure(p, b, traits{expiry: l.TTL})

@@ -67,7 +67,7 @@ func (g Program) Properties() (names []model.Property) {
 }
 
 // Prepare implements scenario.Kind.
-func (g Program) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan, error) {
+func (g Program) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Prepared, error) {
 	if err := g.validate(); err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func (g Program) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Plan,
 }
 
 // setTimes is given for how long a job that stops dead can turn the next away, where no server's timer shows that.
-func setTimes(p *scenario.Plan, waits []time.Duration, expiries ...time.Duration) {
+func setTimes(p *scenario.Prepared, waits []time.Duration, expiries ...time.Duration) {
 	p.SetLengths(longestWait, []time.Duration{usualLease / 2, scenario.JustPast(usualLease)}, slices.Concat(expiries, waits)...)
 	p.World.IdleJump = scenario.JustPast(slices.Max(append([]time.Duration{usualLease}, waits...))).Round(process.Resolution)
 	p.World.Patience = p.Patience(max(p.World.IdleJump, p.Longest())).Round(time.Second)

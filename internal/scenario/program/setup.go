@@ -37,7 +37,7 @@ func (s start) longestExpiry() (longest time.Duration) {
 // setup has the start for each Variant.Clock that may be searched, since Setup may write the time.
 type setup map[time.Duration]start
 
-func (s setup) install(p *scenario.Plan, r rules) {
+func (s setup) install(p *scenario.Prepared, r rules) {
 	s[0].install(&p.World, r)
 	p.OnVariant = func(cfg *world.Config) {
 		if other, ran := s[cfg.Variant.Clock]; ran {

@@ -31,7 +31,7 @@ type Server struct {
 	// Link opens a session. Its argument is how long the client waits for a reply that was lost.
 	Link func(timeout time.Duration) wire.Stream
 	// Fails reports whether a fault strikes a call that is answered on the spot.
-	Fails func(process.Prelude) bool
+	Fails func(verb string) bool
 }
 
 // Conn is a client's connection. As for a real server, a client writes one command and then reads its reply.

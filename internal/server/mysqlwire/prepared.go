@@ -5,7 +5,6 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/internal/server/innodb"
 )
@@ -21,7 +20,7 @@ type prepared struct {
 // prepare says that the statement has no columns. A client learns them from each result.
 func (c *Conn) prepare(query string) {
 	// database/sql also prepares on the way to running a statement. To fail there is a fault of that statement.
-	if findCaller() == preparing && c.server.Fails(process.Prepare) {
+	if findCaller() == preparing && c.server.Fails("prepare") {
 		c.fail(wire.ErrRefused)
 		return
 	}

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/wire"
 	"github.com/locksim/locksim/internal/server/innodb"
 )
@@ -130,7 +129,7 @@ func (c *Conn) beginLater(query string) {
 	switch {
 	case !starts:
 		c.isolation = strings.TrimPrefix(query, "SET TRANSACTION ISOLATION LEVEL")
-	case c.server.Fails(process.BeginTx):
+	case c.server.Fails("begin"):
 		c.fail(wire.ErrRefused)
 		return
 	default:

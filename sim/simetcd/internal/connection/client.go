@@ -68,7 +68,7 @@ type separateStreams struct {
 }
 
 func (s *separateStreams) Watch(ctx context.Context, key string, opts ...clientv3.OpOption) clientv3.WatchChan {
-	if ctx.Err() != nil { // the client would toss a coin whether to send it
+	if ctx.Err() != nil { // the client would decide at random whether to send it
 		ended := make(chan clientv3.WatchResponse)
 		close(ended)
 		return ended

@@ -1,4 +1,4 @@
-// Package scenario is what the kinds of scenario have in common: their settings, and the plan that
+// Package scenario is what the kinds of scenario have in common: their settings, and the prepared form that
 // each hands to the engine and to whoever reports on it.
 package scenario
 
@@ -38,7 +38,7 @@ const (
 // Kind is what is particular to one of those.
 type Kind interface {
 	// Prepare checks the scenario, and runs the code to learn what it leaves unsaid.
-	Prepare(Settings, Bench) (*Plan, error)
+	Prepare(Settings, Bench) (*Prepared, error)
 }
 
 // Bench is where a scenario is prepared.
@@ -47,9 +47,9 @@ type Bench struct {
 	Redis wire.Service
 }
 
-// Plan is a scenario made ready to run.
-type Plan struct {
-	check.Plan
+// Prepared is a scenario made ready to run.
+type Prepared struct {
+	check.Target
 	Properties []model.Property // the nth is violated when PropertyFlag(n) is raised
 	Required   []model.Property
 	Sightings  []Sighting // the nth is seen when SightingFlag(n) is raised
@@ -95,7 +95,7 @@ type Line struct {
 
 // Annotation is the scenario's own part of a snapshot.
 type Annotation struct {
-	Store    string   // what the plan's Lane holds
+	Store    string   // what the prepared scenario's Lane holds
 	Believes uint32   // a bit for each process that works on as holder or leader
 	Holds    uint32   // and for each whose claim to be that has not run out
 	Owners   []string // for each server, the process whose lock it holds, or ""
@@ -111,8 +111,8 @@ func PropertyFlag(n int) world.Flags { return 1 << n }
 // SightingFlag is the flag of the nth sighting.
 func SightingFlag(n int) world.Flags { return 1 << (MaxProperties + n) }
 
-// Flag is the flag of a property of the plan.
-func (p *Plan) Flag(property model.Property) world.Flags {
+// Flag is the flag of a property of the scenario.
+func (p *Prepared) Flag(property model.Property) world.Flags {
 	return PropertyFlag(slices.Index(p.Properties, property))
 }
 
