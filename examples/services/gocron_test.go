@@ -15,14 +15,18 @@ import (
 )
 
 // locker is a gocron.Locker. gocron unlocks as soon as the job has run, so a scheduler that comes a moment
-// later runs it again, unless the key is kept.
+// later runs it again, unless the key is kept. For a job that recurs, a key that is kept must name the occurrence.
 type locker struct {
 	client *redis.Client
 	keep   bool
 }
 
 func (l locker) Lock(ctx context.Context, job string) (gocron.Lock, error) {
-	if taken, err := l.client.SetNX(ctx, job, 1, time.Hour).Result(); !taken {
+	ttl := time.Hour
+	if l.keep {
+		ttl = 0
+	}
+	if taken, err := l.client.SetNX(ctx, job, 1, ttl).Result(); !taken {
 		return nil, errors.Join(err, errors.New("another scheduler has the job"))
 	}
 	return lock{l, job}, nil
