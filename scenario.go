@@ -54,8 +54,8 @@ type Lock struct {
 	// expiry differs from TTL, the same lengths are tried for it.
 	Lengths []time.Duration
 
-	// Key is optional. It names the lock's Redis key, for the report and its pictures only. The key must exist once Acquire
-	// has succeeded.
+	// Key is optional. It names the lock's Redis key, for the report and its pictures only. The key must exist once
+	// Acquire has succeeded, and no other Redis database may have a key of that name.
 	Key string
 	// Require lists the properties that Check must prove. Empty means all but the advisory ones.
 	Require []model.Property

@@ -82,7 +82,7 @@ const (
 // up.
 //
 // With no fault and no cancel, an Extend that is called within the lease must succeed, and a leader must keep its term.
-// Lost must stay open until Release, or for at least half a TTL. If the lock sends any command by itself while the job
+// Lost must stay open until Release, or for at least half a TTL. If the lock tries to write by itself while the job
 // works, it is taken to renew, and Lost must stay open for two TTLs.
 //
 // With faults, no other process may take or free the lease of a leader that has met no fault itself, and that took or
