@@ -70,12 +70,13 @@
 // places, though no time passes and no fault strikes there:
 //
 //   - After the snapshot of a statement that writes or locks, if it reads more than the rows that it locks.
+//   - Before a statement takes its second lock, so that two statements can deadlock.
 //   - Between two statements of one request.
 //   - Before the commit that ends a request.
 //   - After CREATE has found its name free. The loser of two CREATE … IF NOT EXISTS always gets 23505, where a real
 //     server may also say that the name exists.
 //
-// A plain INSERT, ON CONFLICT, UPDATE, DELETE or SELECT … FOR UPDATE of one table is a single step unless it waits.
+// A plain INSERT, ON CONFLICT, UPDATE, DELETE or SELECT … FOR UPDATE of one row is a single step unless it waits.
 // Nothing comes between a nextval and the write of its own statement, unless that waits.
 //
 // # Choices that the search tries
