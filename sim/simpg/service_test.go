@@ -39,7 +39,7 @@ func sendInTransaction(ctx context.Context, p *sim.Process, db *sql.DB) error {
 	if err != nil {
 		return err
 	}
-	defer tx.Rollback()
+	defer func() { _ = tx.Rollback() }()
 	var sent bool
 	if err := tx.QueryRowContext(ctx, `SELECT sent FROM invoices WHERE id = $1 FOR UPDATE`, 1).Scan(&sent); err != nil || sent {
 		return err

@@ -94,7 +94,7 @@ func (c *conn) Write(b []byte) (int, error) {
 	n, err := c.Conn.Write(b)
 	if c.backend.terminated {
 		c.hangUp(nil)
-		_ = c.Conn.Close() // which cannot fail
+		_ = c.Close() // which cannot fail
 	}
 	if target := c.backend.interrupted; target != nil {
 		c.backend.interrupted = nil

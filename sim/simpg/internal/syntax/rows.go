@@ -104,7 +104,8 @@ func tuple(text string) (items []string, rest string, ok bool) {
 
 // parameter returns what stands for an item in the row's INSERT: a parameter of the same type if it is a literal.
 func (r *Row) parameter(item string) string {
-	text, cast := item, ""
+	var cast string
+	text := item
 	if end := strings.LastIndexByte(item, '\''); end > 0 && item[0] == '\'' {
 		text, cast = item[1:end], item[end+1:]
 		if strings.Contains(strings.ReplaceAll(text, "''", ""), "'") || cast != "" && !strings.HasPrefix(cast, "::") {
