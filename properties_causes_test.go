@@ -52,6 +52,7 @@ var causes = []statedCause{
 	{`buggy/mysql-pool/.*/(no-orphan|handover|no-deadlock)`, cause{`runs on another connection of the pool`, "Take one connection out of the pool"}},
 	{`buggy/mysql-pool/`, cause{`goes back to the pool.*runs on the same connection`, "Take one connection out of the pool"}},
 	{`mysql-session/.*/` + ledger, cause{`ends with its session` + rivalTakes, noToken}},
+	{`mysql-session/default/(no-deadlock|no-orphan)`, cause{`is refused by the server.*stays open, and keeps the lock`, "End the session on every path"}},
 	{`mysql-session/default/lease-exclusion`, cause{`ends with its session` + rivalTakes, "on the lock's own connection"}},
 	{`mysql-session/`, cause{`drops the connections.*ends with its session` + rivalTakes, "No holder can know at once"}},
 

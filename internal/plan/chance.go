@@ -118,30 +118,28 @@ func (r *run) tradedDraws() error {
 	return r.searchVariants(process.Variant{Mirror: true})
 }
 
-// otherSelectCases goes through every pass, since any fault may leave a select with two ready cases. It allows
-// all the scenario's faults if some select takes more than one to get there.
+// otherSelectCases goes through every pass, since any fault may leave a select with two ready cases. Then it
+// allows all the scenario's faults, if that is cheap, or if some select has not had two ready cases so far.
 func (r *run) otherSelectCases() error {
-	if !r.Session.HasSelectRaces() {
+	const cheapStates = 5000
+	unseen := r.Session.SelectRaces()
+	if len(unseen) == 0 {
 		return nil
 	}
-	main := r.chanceSearch(process.Variant{})
-	if r.deepRaces {
-		main.Size = r.Completed
-	}
-	searches := append([]check.Search{main}, r.varied...)
-	if main.Processes < r.Main.World.Processes {
-		searches = append(searches, r.chanceSearch(process.Variant{}))
-	}
-	for _, s := range searches {
-		if err := r.everyCase(s); err != nil {
+	for _, s := range append([]check.Search{r.chanceSearch(process.Variant{})}, r.varied...) {
+		if err := r.everyCase(s, unseen); err != nil {
 			return err
 		}
 	}
-	return nil
+	if r.Completed.Faults <= 1 || len(unseen) == 0 && r.searched[r.Completed].States > cheapStates {
+		return nil
+	}
+	return r.everyCase(check.Search{Pass: Chance, Target: &r.Main.Target, Size: r.Completed}, unseen)
 }
 
 // everyCase tries every way in which the selects of one history can go. How many there are shows on the way.
-func (r *run) everyCase(s check.Search) error {
+// It deletes the places of those selects from unseen.
+func (r *run) everyCase(s check.Search, unseen replay.SelectRaces) error {
 	const mostRaces = 4
 	// After one race it goes on to 2, where that takes the quiet case, to learn whether a second follows.
 	for busy, races := uint8(1), 0; busy == 1 || races > 0 && int(busy) < max(3, 1<<races); busy++ {
@@ -149,6 +147,9 @@ func (r *run) everyCase(s check.Search) error {
 		result, err := r.searchVariant(s)
 		if err != nil || !result.Done {
 			return err
+		}
+		for place := range result.World.Tree.Raced() {
+			delete(unseen, place)
 		}
 		if races = max(races, result.World.Tree.MostRaces()); races > mostRaces {
 			return &replay.DivergenceError{}

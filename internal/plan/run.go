@@ -37,13 +37,11 @@ type Coverage struct {
 type run struct {
 	*Session
 	*check.Exploration
-	outcome      Outcome
-	row          pass
-	searched     map[check.Size]check.Searched // of Main
-	varied       []check.Search                // of the passes that vary the scenario
-	draws        []int                         // see replay.Tree.Jitter
-	shallowRaces replay.SelectRaces            // the places at which one fault leaves a select with two ready cases
-	deepRaces    bool                          // some select has two ready cases only after several faults
+	outcome  Outcome
+	row      pass
+	searched map[check.Size]check.Searched // of Main
+	varied   []check.Search                // of the passes that vary the scenario
+	draws    []int                         // see replay.Tree.Jitter
 }
 
 // Explore runs the passes. If ctx ends, the outcome says what was covered. It is for use inside Adapt.
@@ -174,20 +172,12 @@ func (r *run) singleFaults() error {
 			return err
 		}
 	}
-	r.shallowRaces = r.World(&r.Main.Target).Tree.TakeRacePlaces()
 	return nil
 }
 
 // severalFaults goes on from there. In a plan, it leaves out the third process from the first size at
 // which that is not cheap, unless the user has asked for so many.
 func (r *run) severalFaults() error {
-	tree := r.World(&r.Main.Target).Tree
-	tree.TakeRacePlaces() // those of the other passes
-	defer func() {
-		for place := range tree.TakeRacePlaces() {
-			r.deepRaces = r.deepRaces || !r.shallowRaces[place]
-		}
-	}()
 	for faults := 2; faults <= r.mostFaults(); faults++ {
 		if r.hasPairs() {
 			if err := r.searchMain(check.Size{Processes: 2, Faults: faults}); err != nil || r.Halted() {

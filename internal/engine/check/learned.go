@@ -2,6 +2,7 @@ package check
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -26,8 +27,8 @@ type Learned struct {
 // Uses reports whether the code has been seen to send anything to a server.
 func (l *Learned) Uses(server int) bool { return l.used&(1<<server) != 0 }
 
-// HasSelectRaces reports whether a select has been seen to take either of two cases.
-func (l *Learned) HasSelectRaces() bool { return len(l.races) > 0 }
+// SelectRaces returns the places at which a select has been seen to take either of two cases.
+func (l *Learned) SelectRaces() replay.SelectRaces { return maps.Clone(l.races) }
 
 // note takes in the facts that come as an error from the depths of a step.
 func (l *Learned) note(lesson error) {

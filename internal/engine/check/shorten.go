@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/locksim/locksim/internal/engine/replay"
 	"github.com/locksim/locksim/internal/engine/search"
 	"github.com/locksim/locksim/internal/engine/world"
 )
@@ -98,15 +97,11 @@ func unfold(w *world.World, path search.Path) (plain search.Path, err error) {
 	return plain, nil
 }
 
-// retest replays the histories of a schedule often enough to notice a select that can go either way.
+// retest replays the histories of a schedule, to notice a select that can go either way, or memory that processes share.
 func retest(w *world.World, path search.Path) error {
-	var histories []replay.ID
-	s := w.Start()
-	for _, c := range path {
-		if _, err := w.Step(s, c); err != nil {
-			return err
-		}
-		histories = s.Histories(histories)
+	histories, err := w.Histories(path)
+	if err != nil {
+		return err
 	}
 	return w.Tree.RetestThese(histories)
 }

@@ -70,7 +70,7 @@ func (t *Tree) pickCases(in Input) bool {
 		t.cfg.Races[t.raceAt(in)] = true
 		abort.If(process.ErrLearned)
 	}
-	t.racePlaces[t.raceAt(in)] = true
+	t.raced[t.raceAt(in)] = true
 	// A delay strikes one process. With none, every process may come to this select, and each picks for itself.
 	width, first, sharers := bits.Len(uint(len(ways)-1)), int(t.nodes[in.Parent].races), 1
 	own := first

@@ -83,12 +83,9 @@ func (t *Tree) mayRace(in Input) bool {
 // MostRaces is the most that any history has been seen to have. It is exact only if Variant.BusyCases is not 0.
 func (t *Tree) MostRaces() int { return int(t.mostRaces) }
 
-// TakeRacePlaces returns the known places of races that new histories have come to since the last call.
-func (t *Tree) TakeRacePlaces() SelectRaces {
-	places := t.racePlaces
-	t.racePlaces = SelectRaces{}
-	return places
-}
+// Raced returns the places at which a select has had two ready cases in this tree. It too is exact only if
+// Variant.BusyCases is not 0.
+func (t *Tree) Raced() SelectRaces { return t.raced }
 
 // execute runs the code for an input.
 func (t *Tree) execute(in Input) (*process.Output, *process.Live) {
@@ -104,7 +101,6 @@ func (t *Tree) execute(in Input) (*process.Output, *process.Live) {
 	if !t.mayRace(in) {
 		return out, live
 	}
-	t.racePlaces[t.raceAt(in)] = true
 	kept, runs, work := false, t.runs, t.work
 	defer func() {
 		t.runs, t.work = runs, work+raceSamples*startWork // the counts of a report must not be down to chance
@@ -134,6 +130,7 @@ func (t *Tree) execute(in Input) (*process.Output, *process.Live) {
 		}
 	}
 	if other != nil {
+		t.raced[t.raceAt(in)] = true
 		t.racesAfter[in], t.mostRaces = races+1, max(t.mostRaces, races+1)
 	}
 	kept = true
@@ -194,7 +191,8 @@ func (t *Tree) hasRaced(id ID) bool {
 // A small search replays a history too seldom to be sure of noticing a race. The two methods below replay
 // more often where it matters most, and return process.ErrLearned if they find one.
 
-// RetestThese is for the histories of one schedule.
+// RetestThese is for the histories of one schedule. Each runs alone, so a story cannot rest on memory
+// that processes share.
 func (t *Tree) RetestThese(histories []ID) error {
 	var ends []ID
 	for _, id := range histories {
@@ -235,10 +233,11 @@ func (t *Tree) Retest() error {
 }
 
 func (t *Tree) retest(id ID) error {
+	wanted := retests
 	if t.nodes[id].delay == notDelayed {
-		return nil
+		wanted = 1
 	}
-	for passed, try := 0, 0; passed < retests && try < raceRetries; try++ {
+	for passed, try := 0, 0; passed < wanted && try < raceRetries; try++ {
 		outputs, err := t.replay(&t.cfg.Setup, id, 0)
 		if err = cmp.Or(t.compare(t.path(id), outputs, true), err); err == nil {
 			passed++

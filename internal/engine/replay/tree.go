@@ -130,14 +130,14 @@ type Tree struct {
 	racesAfter map[Input]uint8 // for each input that led to a select with two ready cases
 	mostRaces  uint8
 	cases      map[Input][]uint8 // that the selects of an input take, where that is settled
-	racePlaces SelectRaces       // see TakeRacePlaces
+	raced      SelectRaces       // see Raced
 }
 
 // New makes a Tree that has yet to run any code.
 func New(rt *process.Runtime, messages *message.Table, cfg Config) *Tree {
 	cfg.Workers = max(1, cfg.Workers)
 	return &Tree{cfg: cfg, rt: rt, messages: messages, nodes: make([]History, 1, 32), children: map[Input]ID{}, latest: map[int8]ID{},
-		failed: map[string]bool{}, localCalls: map[ID][]process.LocalCall{}, racesAfter: map[Input]uint8{}, cases: map[Input][]uint8{}, racePlaces: SelectRaces{}}
+		failed: map[string]bool{}, localCalls: map[ID][]process.LocalCall{}, racesAfter: map[Input]uint8{}, cases: map[Input][]uint8{}, raced: SelectRaces{}}
 }
 
 // Close takes down the processes that are still alive. The Tree can go on being used.

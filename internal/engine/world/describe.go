@@ -89,12 +89,17 @@ func (m Moment) Overdue() string {
 	return strings.Join(texts, "; ")
 }
 
-// Histories appends that of each process.
-func (s *State) Histories(list []replay.ID) []replay.ID {
-	for _, p := range s.procs {
-		list = append(list, p.history)
+// Histories returns those that the processes go through in a schedule.
+func (w *World) Histories(path []Choice) (list []replay.ID, err error) {
+	w.onAdvance = func(to replay.ID) { list = append(list, to) }
+	defer func() { w.onAdvance = nil }()
+	s := w.Start()
+	for _, c := range path {
+		if _, err := w.Step(s, c); err != nil {
+			return nil, err
+		}
 	}
-	return list
+	return list, nil
 }
 
 // Fingerprint describes the state in terms that mean the same in every World, whatever its reductions.

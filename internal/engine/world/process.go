@@ -65,6 +65,9 @@ func (w *World) advance(s *State, i int8, to replay.ID) { w.advancePast(s, i, to
 // advancePast leaves out the first notes, which the monitor has heard already.
 func (w *World) advancePast(s *State, i int8, to replay.ID, notesHeard int) {
 	s.procs[i].history = to
+	if w.onAdvance != nil {
+		w.onAdvance(to)
+	}
 	out := w.Tree.Output(to)
 	if int(i) == w.cfg.Processes {
 		w.visitor.Output(&out.Output)

@@ -79,6 +79,7 @@ type World struct {
 	visitor   VisitorWitness
 	flags     Flags // raised by the step under way
 	scratch   []Choice
+	onAdvance func(to replay.ID) // see Histories
 }
 
 // New makes a world. The witness may be nil.

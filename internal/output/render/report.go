@@ -42,6 +42,7 @@ func Passed(r *report.Report) string {
 	b.addList("also", " (each is a pass: a smaller search of its own)", passesRun(r.Coverage))
 	b.addList("skipped", "", r.Coverage.Skipped)
 	b.addList("not tried", "", r.Coverage.Untried)
+	b.addList("no errors", " (calls there never failed)", r.Coverage.NeverFailed)
 	b.add("warning", r.Warnings...)
 	return b.String()
 }
