@@ -138,7 +138,7 @@ func TestAFailureNamesItsPassAndTheWayToAcceptIt(t *testing.T) {
 
 func TestSkippingEveryPassStillSearchesWithNoFault(t *testing.T) {
 	program := seats(1)
-	program.Search.Skip = strings.Fields("faults partition cancel disconnect outage refusal slow skew drift workers rounds crowd neighbour long chance planner")
+	program.Search.Skip = strings.Fields("faults partition cancel disconnect outage refusal slow skew drift workers rounds crowd neighbour last-moment long chance planner")
 	r := locksim.Explore(t, program)
 	if r.Verdict(fewSeats) != model.Violated || len(passesOf(t, r)) > 0 {
 		t.Errorf("want a violation, and no other pass:\n%s", r)

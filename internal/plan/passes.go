@@ -79,6 +79,9 @@ func init() {
 		{name: "neighbour", what: "another resource is locked meanwhile", assumes: "no other resource is ever locked",
 			vary: func(_ *Session, s *scenario.Settings) { s.Neighbour, s.Faults = true, new(sim.Faults) }},
 
+		{name: "last-moment", what: "the lock is freed just as a waiter gives up", assumes: "a wait that has timed out did not get the lock",
+			vary: func(_ *Session, s *scenario.Settings) { s.LastMoment, s.Faults = true, new(sim.Faults) }},
+
 		{name: "cancel", what: "a context is cancelled", assumes: "its context is never cancelled",
 			vary: allow(sim.Faults{Cancels: 1}), needless: inMain(fault.Cancel)},
 

@@ -52,7 +52,7 @@ func (s *Session) prepare(settings scenario.Settings) (*scenario.Prepared, error
 		return nil, err
 	}
 	w := p.World
-	p.Code = fmt.Sprint(w.Processes, w.Workers, w.Rounds, settings.Long, settings.Neighbour, settings.TimeToNotice)
+	p.Code = fmt.Sprint(w.Processes, w.Workers, w.Rounds, settings.Long, settings.Neighbour, settings.LastMoment, settings.TimeToNotice)
 	return p, nil
 }
 

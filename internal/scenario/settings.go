@@ -32,6 +32,7 @@ type Settings struct {
 	// Only a pass sets these.
 	Long         bool // there is no fault, but much time passes
 	Neighbour    bool // another resource is taken, held and released meanwhile
+	LastMoment   bool // a holder's work ends just as a waiter gives up
 	TimeToNotice bool // a lease or term that ended with its session is excused for a time
 }
 

@@ -161,8 +161,12 @@ func TestParsingTakesTheSnapshot(t *testing.T) {
 
 // After a lock timeout the session may hold the lock, so it must be unlocked or closed before the pool gets it back.
 func TestATimeoutMayComeWithTheLock(t *testing.T) {
-	for afterwards, want := range map[string]model.Verdict{"SELECT 1": model.Violated, "SELECT pg_advisory_unlock_all()": model.Proved} {
-		expect(t, locksim.Lock{Database: simpg.Postgres("ALTER DATABASE app SET lock_timeout = '1s'"), Work: time.Second, Processes: 2, Faults: &sim.Faults{},
+	for _, c := range []struct {
+		timeout, afterwards string
+		want                model.Verdict
+	}{{"1s", "SELECT 1", model.Violated}, {"5min", "SELECT 1", model.Violated}, {"1s", "SELECT pg_advisory_unlock_all()", model.Proved}} {
+		expect(t, locksim.Lock{Database: simpg.Postgres("ALTER DATABASE app SET lock_timeout = '" + c.timeout + "'"), Processes: 2,
+			Search: locksim.Search{Skip: []string{"faults", "cancel", "refusal", "partition", "slow", "disconnect", "outage", "rounds"}},
 			Acquire: func(ctx context.Context, p *sim.Process, _ string, _ time.Duration) (*model.Lease, error) {
 				conn, err := simpg.Pool(p).Acquire(ctx)
 				if err != nil {
@@ -170,12 +174,12 @@ func TestATimeoutMayComeWithTheLock(t *testing.T) {
 				}
 				if _, err = conn.Exec(ctx, "SELECT pg_advisory_lock(1)"); err != nil {
 					defer conn.Release()
-					_, cleanup := conn.Exec(ctx, afterwards)
+					_, cleanup := conn.Exec(ctx, c.afterwards)
 					return nil, errors.Join(err, cleanup)
 				}
 				return &model.Lease{Renews: true, Release: conn.Hijack().Close}, nil
 			},
-		}, verdicts{model.NoDeadlock: want})
+		}, verdicts{model.NoDeadlock: c.want})
 	}
 }
 

@@ -50,7 +50,7 @@ func (e *Election) validate() error {
 
 // Prepare implements scenario.Kind.
 func (e Election) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Prepared, error) {
-	if s.Neighbour || s.Long || s.Workers > 1 || s.Rounds > 1 {
+	if s.Neighbour || s.LastMoment || s.Long || s.Workers > 1 || s.Rounds > 1 {
 		return nil, fmt.Errorf("%w: each process runs one tick at a time, and every schedule has many", scenario.ErrNotNeeded)
 	}
 	invalid := e.validate()

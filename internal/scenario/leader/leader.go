@@ -49,7 +49,7 @@ func (l Leader) validate() error {
 
 // Prepare implements scenario.Kind.
 func (l Leader) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Prepared, error) {
-	if s.Neighbour || s.Workers > 1 {
+	if s.Neighbour || s.LastMoment || s.Workers > 1 {
 		return nil, fmt.Errorf("%w: a process runs one election, once at a time", scenario.ErrNotNeeded)
 	}
 	s.Rounds = 1 // Run is started again whenever it returns

@@ -81,6 +81,8 @@ func (l Lock) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Prepared
 		err = l.lengthen(p, b, t, s, givenWork)
 	case s.Neighbour:
 		err = l.addNeighbour(p, b, t)
+	case s.LastMoment:
+		err = l.workUntilWaiterGivesUp(p, b, t, givenWork)
 	case s.TimeToNotice:
 		l.timeToNotice = true
 		if t.expiry == 0 && t.lease.renews && t.lease.token == 0 && l.Work <= l.TTL {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/locksim/locksim/internal/engine/probe"
 	"github.com/locksim/locksim/internal/engine/world"
 	"github.com/locksim/locksim/internal/scenario"
 )
@@ -21,7 +20,7 @@ const (
 
 // lengthen sets the work and the processes of the long pass. A field that the user has set stays as it is.
 func (l *Lock) lengthen(p *scenario.Prepared, b scenario.Bench, t traits, given scenario.Settings, givenWork time.Duration) error {
-	caller, err := probe.Once(b.Prober, fmt.Sprint("lock: a second caller, with work ", l.Work), func() (waiter, error) { return watchWaiter(b, p.World) })
+	caller, err := l.secondCaller(p, b)
 	if err != nil {
 		return err
 	}
@@ -50,39 +49,6 @@ func affordable(d time.Duration, commands int, period time.Duration) time.Durati
 		d = min(d, max(period, period/time.Duration(commands)*mostCommands))
 	}
 	return min(d, scenario.MaxDuration).Round(time.Millisecond)
-}
-
-// waiter is what an Acquire did while another job had the lock.
-type waiter struct {
-	waited   time.Duration
-	commands int // after its first instant; 0 if it gave up, since it then costs no more in a longer hold
-}
-
-func watchWaiter(b scenario.Bench, cfg world.Config) (w waiter, err error) {
-	var holding, done bool
-	var since time.Duration
-	err = b.Measure(probe.Trial{
-		World: withProcesses(cfg, 2),
-		Until: func(world.Moment, world.Choice) bool { return done },
-		Observe: func(o world.Observed, m world.Moment) {
-			if done {
-				return
-			}
-			switch decode(o.Event).(type) {
-			case acquireReturned:
-				holding, since = true, o.At
-			case commandRan:
-				if holding && o.At > since && m.Monitor().(*monitor).phaseOf(o.Job) == acquiring {
-					w.commands++
-				}
-			case acquireFailed:
-				w, done = waiter{waited: o.At - since}, true
-			case releaseCalled:
-				w.waited, done = o.At-since, true
-			}
-		},
-	})
-	return w, err
 }
 
 // rivalClock says when the one rival of an hour's hold may begin. To let it begin at every renewal would multiply

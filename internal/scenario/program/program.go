@@ -71,8 +71,8 @@ func (g Program) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Prepa
 	if err := g.validate(); err != nil {
 		return nil, err
 	}
-	if s.Neighbour {
-		return nil, fmt.Errorf("%w: a program chooses its own resources", scenario.ErrNotNeeded)
+	if s.Neighbour || s.LastMoment {
+		return nil, fmt.Errorf("%w: a program chooses its own resources, and how long it holds them", scenario.ErrNotNeeded)
 	}
 	if s.Long && g.Setup == nil {
 		return nil, fmt.Errorf("%w: the program has no Setup that could grow old", scenario.ErrNotNeeded)
