@@ -24,7 +24,11 @@ type workload struct {
 	fails bool // with a story, as it should
 }
 
-func workloads() (all []workload) {
+// schedules is how many a random search runs.
+const schedules = 2000
+
+func workloads() []workload {
+	all := firstStories()
 	check := func(name string, s locksim.Scenario) {
 		all = append(all, workload{name: name, test: func(t *testing.T) { locksim.Check(t, s) }})
 	}
@@ -32,7 +36,7 @@ func workloads() (all []workload) {
 		l.Require = model.Unfenced()
 		return l
 	}
-	const wait, schedules = 5 * time.Second, 2000
+	const wait = 5 * time.Second
 	for n := 3; n <= 5; n++ {
 		check(fmt.Sprint("crash-pause-", n), locksim.Lock{Acquire: counterLock, Processes: n, Faults: &sim.Faults{Crashes: 1, Pauses: 1}})
 	}
@@ -65,7 +69,7 @@ func workloads() (all []workload) {
 			}
 		}},
 		workload{name: "handwritten", test: func(t *testing.T) {
-			if _, violated := handwritten.Search(t.Context(), t, handwritten.Fixed, schedules); len(violated) > 0 {
+			if _, violated := handwritten.Search(t.Context(), t, handwritten.Fixed, schedules, 1); len(violated) > 0 {
 				t.Error("the fixed lock violates", violated)
 			}
 		}})

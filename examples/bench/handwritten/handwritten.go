@@ -39,9 +39,9 @@ func Detects() []model.Property {
 	return []model.Property{model.NoDeadlock, model.OwnerRelease, model.NoLostUpdate}
 }
 
-// Search runs up to most random schedules, and stops early if ctx ends or all of Detects are
+// Search runs up to most random schedules, and stops early if ctx ends or enough properties are
 // violated. It does not shrink them.
-func Search(ctx context.Context, t *testing.T, acquire Acquire, most int) (schedules int, violated []model.Property) {
+func Search(ctx context.Context, t *testing.T, acquire Acquire, most, enough int) (schedules int, violated []model.Property) {
 	server, cutter := miniredis.RunT(t), &cutter{}
 	client := redis.NewClient(&redis.Options{Addr: server.Addr()})
 	defer client.Close()
@@ -53,7 +53,7 @@ func Search(ctx context.Context, t *testing.T, acquire Acquire, most int) (sched
 		(&run{t: t, server: server, client: client, cutter: cutter, acquire: acquire, found: found}).play()
 		return struct{}{}
 	})
-	for ; schedules < most && ctx.Err() == nil && len(found) < len(Detects()); schedules++ {
+	for ; schedules < most && ctx.Err() == nil && len(found) < enough; schedules++ {
 		schedule.Example(schedules)
 	}
 	return schedules, slices.DeleteFunc(Detects(), func(p model.Property) bool { return !found[p] })
