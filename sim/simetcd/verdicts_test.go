@@ -36,6 +36,7 @@ func TestMutex(t *testing.T) {
 
 // TestBenchEtcd is timed by the benchmark.
 func TestBenchEtcd(t *testing.T) {
+	effort.Long(t)
 	locksim.Check(t, locksim.Leader{
 		Run:      campaign,
 		Services: []sim.Service{simetcd.Server()},

@@ -10,22 +10,23 @@ import (
 )
 
 // numberConnections says on which connection each command runs, where a lock may depend on that: a server
-// keeps something for a connection, and its process has other connections or other workers.
+// keeps a new entry for a connection, and its process has other connections or other workers.
 func numberConnections(story *report.Story) {
 	if kind := glossary.KindOf(story.Judged); kind != glossary.Lock && kind != glossary.Leader {
 		return
 	}
-	clients := map[[2]string][]*report.Step{}
+	clients, adds := map[[2]string][]*report.Step{}, map[*report.Step]bool{}
 	for i, s := range story.Steps {
 		if client := [2]string{s.Who, s.Target}; s.Kind == report.Request {
 			clients[client] = append(clients[client], &story.Steps[i])
+			adds[&story.Steps[i]] = i == 0 || countEntries(s.After) > countEntries(story.Steps[i-1].After)
 		}
 	}
 	for _, steps := range clients {
 		var sessions []wire.Session
 		keeps := false
 		for _, s := range steps {
-			keeps = keeps || s.Exchange.Reply != nil && s.Exchange.Reply.Open
+			keeps = keeps || adds[s] && s.Exchange.Reply != nil && s.Exchange.Reply.Open
 			if !slices.Contains(sessions, s.Exchange.Request.Session) {
 				sessions = append(sessions, s.Exchange.Request.Session)
 			}
@@ -36,4 +37,11 @@ func numberConnections(story *report.Story) {
 			}
 		}
 	}
+}
+
+func countEntries(world report.Snapshot) (n int) {
+	for _, server := range world.Servers {
+		n += len(server.Entries)
+	}
+	return n
 }
