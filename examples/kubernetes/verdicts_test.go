@@ -114,8 +114,8 @@ func TestReleaseAfterAPauseClearsTheSuccessorsLease(t *testing.T) {
 	s := releasing()
 	s.RenewDeadline = 8 * time.Second
 	l := election(s, &sim.Faults{Pauses: 1})
-	l.Processes, l.Window, l.Lengths = 3, s.RetryPeriod, []time.Duration{25 * time.Second}
-	textcheck.Shows(t, violated(t, l), "one-leader is violated", "pauses for 25s", "resumes", `update lease billing v\d+: no holder updated`)
+	l.Window, l.Lengths = s.RetryPeriod, []time.Duration{25 * time.Second}
+	textcheck.Shows(t, violated(t, l), "keeps-lease is violated", "pauses for 25s", "resumes", `update lease billing v\d+: no holder updated v\d+ <- frees the lease of`)
 }
 
 func TestLongRenewDeadline(t *testing.T) {
