@@ -7,6 +7,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	mathrand "math/rand"
+	"os"
 	"testing"
 	"time"
 
@@ -28,6 +29,15 @@ func TestDefaultsOnLocksThatAcquireWrongly(t *testing.T) {
 				time.Sleep(100 * time.Millisecond)
 			}
 			return a.leaseIf(a.bug, nil)
+		}),
+		defaultLock("partition: a timeout on a client of its own counts as a win", model.LeaseExclusion, locksim.Lock{}, func(ctx context.Context, a *attempt) (*model.Lease, error) {
+			own := redis.NewClient(&redis.Options{Dialer: a.p.Dial})
+			defer own.Close()
+			won, err := own.SetNX(ctx, a.key, a.me, a.ttl).Result()
+			if a.bug && os.IsTimeout(err) {
+				return a.leaseIf(true, nil)
+			}
+			return a.leaseIf(won, err)
 		}),
 		defaultLock("cancel: a cancelled wait returns no error", model.LeaseExclusion, locksim.Lock{}, func(ctx context.Context, a *attempt) (*model.Lease, error) {
 			for range 3 {
