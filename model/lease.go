@@ -19,7 +19,8 @@ type Lease struct {
 	// runs past the TTL until the channel closes. A lock that does not renew itself must therefore close it before the TTL
 	// has passed.
 	Lost <-chan struct{}
-	// Renews says that the lock renews itself, or lasts as long as its session, but never reports a loss.
+	// Renews says that the lock renews itself, or lasts as long as its session. Such a lock needs it if it has no Lost.
+	// With Lost, it also catches a watchdog that never sends a renewal, which otherwise passes as a lock that has none.
 	Renews bool
 
 	_ struct{} // so that fields can be added

@@ -15,7 +15,7 @@ func TestCallback(t *testing.T) {
 	locksim.Check(t, locksim.Lock{
 		Acquire: locksim.Callback(func(ctx context.Context, p *sim.Process, resource string, ttl time.Duration, job func(model.Lease)) error {
 			return shapes.WithLock(ctx, p.Redis(), resource, ttl, func(held context.Context) error {
-				job(model.Lease{Lost: held.Done()})
+				job(model.Lease{Lost: held.Done(), Renews: true})
 				return nil
 			})
 		}),

@@ -16,7 +16,7 @@ func watched(ctx context.Context, p *sim.Process, resource string, ttl time.Dura
 	if err != nil {
 		return nil, err
 	}
-	return &model.Lease{Release: unlock, Lost: held.Done()}, nil
+	return &model.Lease{Release: unlock, Lost: held.Done(), Renews: true}, nil
 }
 
 // The default faults are left to TestCallback, which runs the same lock.

@@ -225,7 +225,8 @@ type promise struct {
 }
 
 // With no fault and no cancel, Lost stays open until Release, or else for half a TTL, or for two TTLs if
-// the lock sends renewals (writes of its own while the job works); and an Extend that is called within the lease succeeds.
+// the lock has Renews or sends renewals (writes of its own while the job works); and an Extend that is called
+// within the lease succeeds.
 func (s *step) keepsLease() *world.Finding {
 	if s.stage == faultStruck {
 		for i := range s.jobs {

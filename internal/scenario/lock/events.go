@@ -26,6 +26,7 @@ type (
 		anEvent
 		token      uint64
 		renews     bool // the lease has Lost or Renews
+		hasRenews  bool
 		hasLost    bool
 		lostClosed bool // already
 		hasExtend  bool
@@ -151,7 +152,7 @@ const (
 )
 
 func (a *acquireReturned) flags() []*bool {
-	return []*bool{&a.renews, &a.hasLost, &a.lostClosed, &a.hasExtend}
+	return []*bool{&a.renews, &a.hasLost, &a.lostClosed, &a.hasExtend, &a.hasRenews}
 }
 
 func (a acquireReturned) note() process.Note {

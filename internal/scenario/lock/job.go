@@ -100,7 +100,7 @@ func (j *job) announce() {
 	if l.Lost != nil {
 		j.p.Settle()
 	}
-	n := acquireReturned{token: l.Token, renews: l.Lost != nil || l.Renews, hasLost: l.Lost != nil,
+	n := acquireReturned{token: l.Token, renews: l.Lost != nil || l.Renews, hasRenews: l.Renews, hasLost: l.Lost != nil,
 		lostClosed: isClosed(l.Lost), hasExtend: l.Extend != nil}.note()
 	if l.Token != 0 && j.p.Narrating() {
 		n.Text = fmt.Sprint("token ", l.Token)

@@ -43,6 +43,7 @@ type keyLock struct {
 	extends        bool          // it has an Extend
 	trustedFor     time.Duration // if not 0, Lost closes this long after the last renewal was sent
 	renewsEvery    time.Duration
+	saysItRenews   bool
 	stopsAfter     time.Duration // it stops renewing, and never closes Lost
 }
 
@@ -85,7 +86,7 @@ func (k keyLock) acquire(ctx context.Context, p *sim.Process, resource string, t
 	if k.trustedFor == 0 {
 		return lease, nil
 	}
-	lease.Lost = held.Done()
+	lease.Lost, lease.Renews = held.Done(), k.saysItRenews
 	expiry, began := time.AfterFunc(time.Until(sent.Add(k.trustedFor)), lose), time.Now()
 	go func() {
 		defer expiry.Stop()

@@ -85,6 +85,7 @@ func TestKeepsLease(t *testing.T) {
 		"a watchdog":                     {watchdog.lock(), two, nil},
 		"a watchdog that is cut off":     {watchdog.lock(), scenario.Settings{Processes: 2, Faults: &sim.Faults{Partitions: 1}}, nil},
 		"every renewal is refused":       {watchdog.but(func(k *keyLock) { k.renew = refuse }), two, losesLease},
+		"its first renewal is too late":  {watchdog.but(func(k *keyLock) { k.saysItRenews, k.renewsEvery = true, 30*second }), two, losesLease},
 		"it only polls":                  {watchdog.but(func(k *keyLock) { k.renew = poll }), two, nil},
 		"a wait uses up the lease":       {watchdog.but(func(k *keyLock) { k.retries, k.keepsFirstTry = 13, true }), two, losesLease},
 		"Lost closes at half the TTL":    {keyLock{trustedFor: 15 * second}.lock(), two, nil},

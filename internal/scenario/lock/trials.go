@@ -31,7 +31,7 @@ type upkeep struct {
 
 // keepsLostOpen is the time for which Lost must stay open if no fault strikes.
 func (t traits) keepsLostOpen(ttl time.Duration) time.Duration {
-	if t.renewals {
+	if t.renewals || t.lease.hasRenews {
 		return 2 * ttl
 	}
 	return ttl / 2
@@ -40,7 +40,7 @@ func (t traits) keepsLostOpen(ttl time.Duration) time.Duration {
 // renewsItself is false for a lock whose Lost only says that its one TTL is about to end. A lock that
 // belongs to a session renews itself without sending anything.
 func (t traits) renewsItself(ttl time.Duration) bool {
-	return t.lease.renews && (t.renewals || !t.lease.hasLost || t.work > ttl)
+	return t.lease.renews && (t.renewals || t.lease.hasRenews || t.work > ttl)
 }
 
 // study runs one job alone. It changes the plan, which must be configured again.
