@@ -20,7 +20,7 @@ type Leader struct {
 
 	TTL       time.Duration // how long a dead leader keeps the others out; measured by default
 	Grace     time.Duration // how long two processes may lead at once; default 0, which allows one instant
-	Window    time.Duration // the time in which processes start and faults strike; by default half a TTL, or until the leader's first renewal if that is later
+	Window    time.Duration // the time in which processes start and faults strike; by default half a TTL, or until the leader's first renewal (its third, if calls may be slow) if that is later
 	Processes int           // default 2
 	Database  sim.Database  // from simsql.MySQL or simpg.Postgres
 	Services  []sim.Service // from simkube.Leases, simetcd.Server or store.New

@@ -107,7 +107,7 @@ func renewing(ctx context.Context, a *attempt, alive func(held context.Context) 
 			lose()
 		}
 	}()
-	return &model.Lease{Lost: held.Done(), Release: a.releaseAfter(lose)}, nil
+	return &model.Lease{Lost: held.Done(), Renews: true, Release: a.releaseAfter(lose)}, nil
 }
 
 func TestDefaultsOnWatchdogs(t *testing.T) {
@@ -175,7 +175,7 @@ func TestDefaultsOnLocksInMySQL(t *testing.T) {
 	}
 	const byServer = `UPDATE locks SET owner = ?, until = NOW(6) + INTERVAL ? SECOND WHERE name = ? AND `
 	sessionLock := onMySQL
-	sessionLock.Require = []model.Property{model.NoDeadlock, model.Handover}
+	sessionLock.Search.Skip = []string{"disconnect", "outage"} // it never notices that its session has ended
 	checkDefaults(t, []pair{
 		defaultLock("skew: the row expires by the client's clock", model.LeaseExclusion, onMySQL, func(ctx context.Context, a *attempt) (*model.Lease, error) {
 			if a.bug {

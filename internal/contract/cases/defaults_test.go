@@ -3,6 +3,7 @@ package cases
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"testing"
@@ -73,10 +74,15 @@ func defaultLeader(name string, violates model.Property, l locksim.Leader, run f
 	}}
 }
 
+// worksWithoutFaults keeps a repair from obeying its rule by doing nothing.
+var worksWithoutFaults = locksim.Invariant{Name: "works", AtEnd: true, Holds: func(_ context.Context, p *sim.Process, _ []string) error {
+	return either(len(p.Events()) == 0, errors.New("there is neither a fault nor an effect"), nil)
+}}
+
 func defaultProgram(name string, g locksim.Program, rule locksim.Invariant, run func(ctx context.Context, p *sim.Process, bug bool) error) pair {
 	return pair{name, rule.Name, func(bug bool) locksim.Scenario {
 		g := g
-		g.Invariants = []locksim.Invariant{rule}
+		g.Invariants = either(bug, []locksim.Invariant{rule}, []locksim.Invariant{rule, worksWithoutFaults})
 		g.Run = func(ctx context.Context, p *sim.Process) error { return run(ctx, p, bug) }
 		return g
 	}}
@@ -95,4 +101,29 @@ func TestAnOwnerNamedByItsHostIsNotAccused(t *testing.T) {
 	if r.Verdict(model.LeaseExclusion) == model.Violated {
 		t.Error(r.Story(model.LeaseExclusion))
 	}
+}
+
+// A leader that renews every third of a TTL sends its second renewal after half a TTL has passed.
+func TestALeadersSecondRenewalMeetsFaults(t *testing.T) {
+	const ttl, trusted = 30 * time.Second, 27 * time.Second
+	run := func(ctx context.Context, p *sim.Process, lead func(context.Context), bug bool) error {
+		a, sent := &attempt{Client: p.Redis(), key: "leader", me: rand.Text(), ttl: ttl}, time.Now()
+		if won, err := a.take(ctx); !won || time.Since(sent) > ttl/3 {
+			nap(ctx, ttl/3)
+			return err
+		}
+		term, end := context.WithCancel(ctx)
+		defer end()
+		expiry := time.AfterFunc(trusted-time.Since(sent), end)
+		defer expiry.Stop()
+		go lead(term)
+		for nap(term, ttl/3) {
+			if sent = time.Now(); !renewInOneScript(term, a) {
+				break
+			}
+			expiry.Reset(trusted - either(bug, 0, time.Since(sent)))
+		}
+		return nil
+	}
+	checkDefaults(t, []pair{defaultLeader("slow: a renewal is trusted from its reply", model.OneLeader, locksim.Leader{}, run)})
 }

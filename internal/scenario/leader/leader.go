@@ -74,7 +74,12 @@ func (l Leader) Prepare(s scenario.Settings, b scenario.Bench) (*scenario.Prepar
 	if seen.ttlGuessed {
 		p.Warnings = append(p.Warnings, "a dead leader was never replaced, so TTL could not be measured, and "+ttl.String()+" was taken")
 	}
-	window := cmp.Or(l.Window, max(ttl/2, scenario.JustPast(max(seen.elected, seen.renewed)))).Round(process.Resolution)
+	lastStruck := max(seen.elected, seen.renewed)
+	// Only a fault at the second renewal tests the deadline that the first has set, and a slow reply puts the second off.
+	if w.Budget.Most[fault.Slow] > 0 {
+		lastStruck += 2 * (lastStruck - seen.elected)
+	}
+	window := cmp.Or(l.Window, max(ttl/2, scenario.JustPast(lastStruck))).Round(process.Resolution)
 	// Long enough for what a dead leader left to run out, and for that to happen again to a successor's first try.
 	settle := 2*max(ttl, seen.renewed-seen.elected) + seen.elected + 2*restartDelay + l.Grace.Round(process.Resolution)
 	// A leader that goes on while it is cut off outstays Grace only in a partition that does.
