@@ -20,9 +20,9 @@ import (
 )
 
 // Process is one running instance of your program. It closes the clients that it hands out.
-type Process struct{ handle }
+type Process struct{ handle } //nolint:unused // process.Of reads it
 
-type handle = process.Handle
+type handle = process.Handle //nolint:unused // so that the field is not exported
 
 func (p *Process) inner() *process.Process { return process.Of(p) }
 

@@ -30,7 +30,7 @@ type forwarder struct{ dialer }
 
 func (f forwarder) ProcessHook(goredis.ProcessHook) goredis.ProcessHook { return f.p.Redis().Process }
 
-// Each of these leaves the first process's client in go-zero's package-level variable.
+// With no hook, go-zero dials for itself. A hook leaves the first process's client in its package-level variable.
 func TestObviousAdaptersGetAMessage(t *testing.T) {
 	for name, options := range map[string]func(*sim.Process) []redis.Option{
 		"no hook":   func(*sim.Process) []redis.Option { return nil },
@@ -43,7 +43,11 @@ func TestObviousAdaptersGetAMessage(t *testing.T) {
 				if passed {
 					t.Errorf("the check passed:\n%s", output)
 				}
-				textcheck.Has(t, output, `sim\.Bind`)
+				want := `sim\.Bind`
+				if name == "no hook" {
+					want = `uses a real socket.*locksim test`
+				}
+				textcheck.Has(t, output, want)
 				return
 			}
 			logx.Disable()

@@ -136,7 +136,9 @@ func TestASocketThatNeverWaitsEndsTheCheck(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer collector.Close()
-	locksim.Check(t, after(func(context.Context, *sim.Process, bool) { _, _ = collector.WriteTo([]byte("attempts:1|c"), collector.LocalAddr()) }))
+	locksim.Check(t, after(func(context.Context, *sim.Process, bool) {
+		_, _ = collector.WriteTo([]byte("attempts:1|c"), collector.LocalAddr())
+	}))
 }
 
 func TestOtherTestsKeepTheirNetworkDuringACheck(t *testing.T) {

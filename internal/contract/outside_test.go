@@ -17,7 +17,7 @@ import (
 )
 
 // chargeAndReport records what its caller was told of one call.
-func chargeAndReport(ctx context.Context, p *sim.Process) error {
+func chargeAndReport(ctx context.Context, p *sim.Process) error { //nolint:unparam // it is a Program's Run
 	if p.Call(ctx, "charge") != nil {
 		p.Effect("error")
 	}
@@ -117,7 +117,9 @@ func TestASetupPastTheCommandLimitIsRefused(t *testing.T) {
 	for name, setup := range map[string]jobFunc{
 		"one by one": func(ctx context.Context, p *sim.Process) error {
 			for i := range 20_000 {
-				p.Redis().Set(ctx, fmt.Sprint("key", i), i, 0)
+				if err := p.Redis().Set(ctx, fmt.Sprint("key", i), i, 0).Err(); err != nil {
+					return err
+				}
 			}
 			return nil
 		},

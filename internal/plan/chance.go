@@ -45,7 +45,7 @@ func (r *run) searchVariant(s check.Search) (check.Searched, error) {
 	if r.Halted() {
 		return check.Searched{}, nil
 	}
-	result, err := r.Exploration.Run(s)
+	result, err := r.Run(s)
 	if result.Done && s.Variant != (process.Variant{}) && !s.Variant.SelectRaces {
 		r.outcome.Variants = append(r.outcome.Variants, s.Variant)
 	}

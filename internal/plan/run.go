@@ -47,7 +47,7 @@ type run struct {
 // Explore runs the passes. If ctx ends, the outcome says what was covered. It is for use inside Adapt.
 func (s *Session) Explore(ctx context.Context, options check.Options) (_ *Outcome, err error) {
 	r := &run{Session: s, Exploration: s.Session.Explore(ctx, &s.Main.Target, options), searched: map[check.Size]check.Searched{}}
-	defer func() { err = cmp.Or(err, r.Exploration.Close()) }()
+	defer func() { err = cmp.Or(err, r.Close()) }()
 	if !r.skips(Faults) {
 		r.outcome.Tried = s.Main.World.Budget.Most
 	}
@@ -129,7 +129,7 @@ func (r *run) searchVaried() error {
 		return err
 	}
 	s := check.Search{Pass: r.row.name, Target: &p.Target, Size: check.Size{Processes: p.World.Processes, Faults: p.World.Budget.Total}}
-	result, err := r.Exploration.Run(s)
+	result, err := r.Run(s)
 	covered.States, covered.Complete = result.States, result.Done
 	r.States += result.States
 	r.varied = append(r.varied, s)
@@ -141,7 +141,7 @@ func (r *run) searchMain(size check.Size) error {
 	if r.Halted() {
 		return nil
 	}
-	result, err := r.Exploration.Run(check.Search{Pass: Faults, Target: &r.Main.Target, Size: size})
+	result, err := r.Run(check.Search{Pass: Faults, Target: &r.Main.Target, Size: size})
 	// Each search includes the one before it, or has at least grown far beyond it.
 	r.States += result.States - r.searched[r.Completed].States
 	if r.searched[size] = result; result.Done {

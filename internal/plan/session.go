@@ -29,7 +29,7 @@ type Session struct {
 func Open(t *testing.T, sc scenario.Scenario, redis wire.Service, patient bool) (*Session, error) {
 	for _, name := range sc.Skip {
 		if !slices.Contains(Names(), name) {
-			return nil, fmt.Errorf("Search.Skip has %q, which is not a pass; choose from %s", name, strings.Join(Names(), ", ")) //nolint:staticcheck // a field's name
+			return nil, fmt.Errorf("Search.Skip has %q, which is not a pass; choose from %s", name, strings.Join(Names(), ", "))
 		}
 	}
 	s := &Session{Scenario: sc, redis: redis}

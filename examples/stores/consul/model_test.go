@@ -62,9 +62,9 @@ func (c *calls) destroy(name string) {
 	c.note("destroy %s: failed %v", name, err != nil)
 }
 
-func (c *calls) renew(name string) {
-	entry, _, err := c.client.Session().Renew(c.ids[name], nil)
-	c.note("renew %s: found %v, failed %v", name, entry != nil && entry.TTL == "10s", err != nil)
+func (c *calls) renewA() {
+	entry, _, err := c.client.Session().Renew(c.ids["a"], nil)
+	c.note("renew a: found %v, failed %v", entry != nil && entry.TTL == "10s", err != nil)
 }
 
 func (c *calls) write(verb string, do func(*api.KVPair, *api.WriteOptions) (bool, *api.WriteMeta, error), pair api.KVPair) {
@@ -108,7 +108,7 @@ func TestSessionsAndKeysAreAsInRealConsul(t *testing.T) {
 		c.create("short", api.SessionEntry{TTL: "9s"})
 		c.create("a", api.SessionEntry{TTL: "10s", LockDelay: 3 * time.Second})
 		c.create("b", api.SessionEntry{Behavior: api.SessionBehaviorDelete})
-		c.renew("a")
+		c.renewA()
 		c.release("k", "a")
 		c.acquire("k", "a")
 		c.acquire("k", "a")
@@ -126,7 +126,7 @@ func TestSessionsAndKeysAreAsInRealConsul(t *testing.T) {
 		c.acquire("k", "b")
 		c.acquire("k", "a")
 		c.acquire("other", "a")
-		c.renew("a")
+		c.renewA()
 		c.destroy("a")
 		time.Sleep(3100 * time.Millisecond)
 		c.acquire("k", "b")
@@ -152,9 +152,9 @@ func TestASessionExpiresAsInRealConsul(t *testing.T) {
 		c.create("b", api.SessionEntry{})
 		c.acquire("k", "a")
 		time.Sleep(4 * time.Second)
-		c.renew("a")
+		c.renewA()
 		c.note("expired after %v", c.read("k", time.Minute).Round(5*time.Second))
-		c.renew("a")
+		c.renewA()
 		time.Sleep(12 * time.Second)
 		c.acquire("k", "b")
 		time.Sleep(4 * time.Second)

@@ -102,7 +102,7 @@ func (s *Session) Adapt(f func() error) error {
 		}
 		s.Forget()
 		s.prepared = false
-		s.Learned.note(err)
+		s.note(err)
 	}
 	return errors.New("the code under test keeps sending new kinds of values that differ from run to run")
 }

@@ -11,12 +11,14 @@ import (
 	"github.com/locksim/locksim/internal/engine/wire"
 )
 
-// The numbers, which have meaning only in the Table that gave them.
-type (
-	SessionID int32
-	SendID    int32
-	ReplyID   int32
-)
+// SessionID is the number of a session. Like the other numbers, it has meaning only in the Table that gave it.
+type SessionID int32
+
+// SendID is the number of a Send.
+type SendID int32
+
+// ReplyID is the number of a reply.
+type ReplyID int32
 
 // Send is a request or the closing of a session.
 type Send struct {

@@ -36,7 +36,9 @@ func Check(t *testing.T, requests int, call Call) {
 		for how, cause := range map[process.InputKind]error{process.Refuse: syscall.ECONNREFUSED, process.Unanswered: os.ErrDeadlineExceeded} {
 			var got error
 			setup := &process.Setup{Processes: 1, Services: []wire.Service{host}, Epoch: time.Unix(1e9, 0), Patience: time.Minute,
-				Run: func(ctx context.Context, p *process.Process, _ process.Job) { got = call(ctx, process.Public[sim.Process](p)) }}
+				Run: func(ctx context.Context, p *process.Process, _ process.Job) {
+					got = call(ctx, process.Public[sim.Process](p))
+				}}
 			after, err := fail(rt, setup, at, how)
 			for errors.Is(err, process.ErrLearned) {
 				after, err = fail(rt, setup, at, how)
