@@ -42,11 +42,26 @@ func (p *Process) Dial(service Dialable, server int, addr string) (net.Conn, err
 	if conn == nil {
 		return nil, nil
 	}
-	if err := p.Connecting(server); err != nil {
+	err := p.refuseIfStopping()
+	if err == nil {
+		err = p.Connecting(server)
+	}
+	if err != nil {
 		_ = conn.Close() // it has sent nothing
 		return nil, err
 	}
 	return conn, nil
+}
+
+// refuseIfStopping keeps a client that reconnects after every error from setting up one connection after another.
+func (p *Process) refuseIfStopping() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.stopping {
+		return nil
+	}
+	p.countRefusal()
+	return ErrStopped
 }
 
 // Outbox takes what a Protocol makes of the client's messages.

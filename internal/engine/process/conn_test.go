@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"strings"
 	"sync"
 	"testing"
@@ -132,5 +133,29 @@ func TestARequestThatIsCancelledAsItIsMadeNeverLeaves(t *testing.T) {
 	rt := open(t)
 	for range 40 {
 		expect(t, play(t, rt, setup, begin), "context canceled")
+	}
+}
+
+// toyServer can be dialed at any address.
+type toyServer struct{ wire.Service }
+
+func (toyServer) Dial(p *process.Process, _ int, _ string) net.Conn { return dial(p) }
+
+func TestAStoppingProcessCannotDial(t *testing.T) {
+	connections, refusals := 0, 0
+	play(t, open(t), setupOf(func(_ context.Context, p *process.Process) {
+		for { // it reconnects at once after every error, so it has to be ended by force
+			conn, err := p.Dial(toyServer{}, 0, "toy")
+			if errors.Is(err, process.ErrStopped) {
+				refusals++
+				continue
+			}
+			connections++
+			_, _ = conn.(client).call("get")
+			_ = conn.Close()
+		}
+	}), begin)
+	if connections != 1 || refusals == 0 {
+		t.Errorf("%d dials succeeded and %d were refused, want only the first to succeed", connections, refusals)
 	}
 }
