@@ -5,6 +5,7 @@ go 1.26.2
 require (
 	github.com/locksim/locksim v0.0.0
 	github.com/redis/rueidis v1.0.76
+	github.com/valkey-io/valkey-go v1.0.76
 )
 
 require (

@@ -27,7 +27,9 @@ func options(p *sim.Process) rueidis.ClientOption {
 	}
 }
 
-var release = rueidis.NewLuaScript(`if redis.call("get", KEYS[1]) == ARGV[1] then return redis.call("del", KEYS[1]) end return 0`)
+const releaseScript = `if redis.call("get", KEYS[1]) == ARGV[1] then return redis.call("del", KEYS[1]) end return 0`
+
+var release = rueidis.NewLuaScript(releaseScript)
 
 func TestALockOnRueidis(t *testing.T) {
 	locksim.Check(t, locksim.Lock{Processes: 2, Require: model.Unfenced(), Faults: &sim.Faults{Crashes: 1, LostReplies: 1, FailedCalls: 1, Total: 1},
