@@ -94,8 +94,11 @@ func init() {
 		{name: "slow", what: "a call almost times out", assumes: "a call that succeeds does so at once",
 			vary: func(session *Session, s *scenario.Settings) {
 				s.Faults = &sim.Faults{Slows: 1}
-				if session.Scenario.Shape == scenario.Leader { // a slow renewal does harm only if the next one fails
+				// A slow renewal does harm only if the next one fails.
+				if bounds := session.Main.Bounds; session.Scenario.Shape == scenario.Leader {
 					s.Faults.Partitions = 1
+				} else if session.Scenario.Shape == scenario.Lock && bounds.Work > bounds.TTL {
+					s.Processes, s.Faults.Partitions = min(2, session.Main.World.Processes), 1
 				}
 			}},
 
