@@ -43,18 +43,26 @@ func compiled(t *testing.T, packages ...string) types.Importer {
 	return importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
 }
 
-// build compiles the judge with every mutant in it, and changes no file of the checkout.
-func build(t *testing.T) (judge string, mutants []Mutant) {
+// judges are the two test programs that have the mutants in them.
+type judges struct{ files, pairs string }
+
+const cases = "../contract/cases"
+
+// build compiles the judges, and changes no file of the checkout.
+func build(t *testing.T) (judges, []Mutant) {
 	dir, overlay := t.TempDir(), map[string]string{}
-	m := Mutator{Importer: compiled(t, "../../fixed", Support)}
-	mutate := func(from, to string, names ...string) {
+	list := func(field, pkg string) []string {
+		return strings.Fields(goCommand(t, "list", "-f", `{{join .`+field+` " "}}`, pkg))
+	}
+	m := Mutator{Importer: compiled(t, append(list("TestImports", cases), "../../fixed", Support)...)}
+	mutate := func(from, to string, all, names []string) {
 		files := map[string]string{}
-		for _, name := range names {
+		for _, name := range all {
 			text, err := os.ReadFile(filepath.Join(from, name))
 			must(t, err)
 			files[name] = string(text)
 		}
-		mutated, err := m.Package(files)
+		mutated, err := m.Package(files, names...)
 		must(t, err)
 		for name, text := range mutated {
 			place, err := filepath.Abs(filepath.Join(to, name))
@@ -63,14 +71,16 @@ func build(t *testing.T) (judge string, mutants []Mutant) {
 			must(t, os.WriteFile(overlay[place], []byte(text), 0o600))
 		}
 	}
-	mutate("../../fixed", "../../fixed", strings.Fields(goCommand(t, "list", "-f", `{{join .GoFiles " "}}`, "../../fixed"))...)
+	fixed, shapes := list("GoFiles", "../../fixed"), []string{"doc.go", "key.go", "watched.go"}
+	mutate("../../fixed", "../../fixed", fixed, fixed)
 	// The examples are another module, so these are built as a package of this one.
-	mutate("../../examples/shapes", "testdata/shapes", "doc.go", "key.go", "watched.go")
+	mutate("../../examples/shapes", "testdata/shapes", shapes, shapes)
+	mutate(cases, cases, list("TestGoFiles", cases), []string{"defaults_locks_test.go", "defaults_others_test.go"})
 
 	text, err := json.Marshal(map[string]map[string]string{"Replace": overlay})
 	must(t, err)
-	list, judge := filepath.Join(dir, "overlay.json"), filepath.Join(dir, "judge.test")
-	must(t, os.WriteFile(list, text, 0o600))
-	goCommand(t, "test", "-c", "-vet=off", "-overlay", list, "-o", judge, "./testdata/judge")
-	return judge, m.Mutants
+	replacements := filepath.Join(dir, "overlay.json")
+	must(t, os.WriteFile(replacements, text, 0o600))
+	goCommand(t, "test", "-c", "-vet=off", "-overlay", replacements, "-o", dir, "./testdata/judge", cases)
+	return judges{filepath.Join(dir, "judge.test"), filepath.Join(dir, "cases.test")}, m.Mutants
 }

@@ -14,8 +14,8 @@ type rule struct {
 
 const (
 	luaCall = `redis\.call\([^()]*\)`
-	luaTest = `((?:` + luaCall + `|\w+) [=~]= ARGV\[\d\]|not \w+)( then| and)`
-	sqlTime = `UTC_TIMESTAMP\(6\)(?: - INTERVAL \? MICROSECOND)?`
+	luaTest = `((?:` + luaCall + `|\w+) ?[=~]= ?ARGV\[\d\]|` + luaCall + ` < tonumber\(\w+\)|not \w+)( then| and)`
+	sqlTime = `(?:UTC_TIMESTAMP|NOW)\(6\)(?: - INTERVAL \? MICROSECOND)?`
 	sqlTest = `(WHERE |AND \(?|OR |IF\(|SELECT )((?:\w+|` + sqlTime + `) (?:=|<=|<|>) (?:\?|\d+|` + sqlTime + `)|(?:NOT )?done)`
 )
 
@@ -26,7 +26,7 @@ var rules = []rule{
 	{regexp.MustCompile(`(?m)^\t*(` + luaCall + `)$`), "", "drop $1"},
 	{regexp.MustCompile(`(?m)return (` + luaCall + `)$`), "return 1", "drop $1"},
 	{regexp.MustCompile(`(?m)^\t*(` + luaCall + `)\n\t*(` + luaCall + `)$`), "$2 $1", "swap $1 and $2"},
-	{regexp.MustCompile(`, 'PX', ARGV\[\d\]`), "", "drop PX"},
+	{regexp.MustCompile(`, ?'PX', ?ARGV\[\d\]`), "", "drop PX"},
 	{regexp.MustCompile(`'PX'`), "'EX'", "EX for PX"},
 	{regexp.MustCompile(`'PEXPIRE'`), "'EXPIRE'", "EXPIRE for PEXPIRE"},
 

@@ -21,7 +21,8 @@ const Support = "github.com/locksim/locksim/internal/mutation/testdata/mutant"
 type Mutant struct {
 	Number int // from 1; it changes whenever the code does
 	File   string
-	Name   string // says where and what, with no line number, so that it outlasts edits elsewhere
+	Name   string   // says where and what, with no line number, so that it outlasts edits elsewhere
+	Pairs  []string // whose repairs it changes, if the file is a test; see repairs.go
 	edit
 }
 
@@ -52,28 +53,32 @@ func (s source) replace(n ast.Node, text, says string) edit {
 	return edit{s.offset(n.Pos()), s.offset(n.End()), text, says}
 }
 
-// Package takes the files of one package, by name, and returns them with all their mutants in them.
-// A change that would not compile is no mutant.
-func (m *Mutator) Package(files map[string]string) (map[string]string, error) {
+// Package takes the files of one package, by name, and returns those that are named with all their mutants
+// in them. A change that would not compile is no mutant.
+func (m *Mutator) Package(files map[string]string, names ...string) (map[string]string, error) {
 	sources, err := m.check(files)
 	if err != nil {
 		return nil, err
 	}
-	plain := map[string]string{}
-	for name, s := range sources {
-		plain[name] = s.withVariableStrings()
+	plain := maps.Clone(files)
+	for _, name := range names {
+		plain[name] = sources[name].withVariableStrings()
 	}
 	if sources, err = m.check(plain); err != nil {
 		return nil, err
 	}
 	mutated := map[string]string{}
-	for _, name := range slices.Sorted(maps.Keys(sources)) {
+	for _, name := range names {
 		s, seen := sources[name], map[string]int{}
 		header := s.offset(s.file.Name.End())
 		edits := []edit{{from: header, to: header, text: fmt.Sprintf("; import %q", Support)}}
-		for _, u := range s.units() {
+		units := s.units()
+		if strings.HasSuffix(name, "_test.go") {
+			units = s.repairs()
+		}
+		for _, u := range units {
 			first := len(m.Mutants)
-			for _, e := range s.edits(u.node) {
+			for _, e := range slices.DeleteFunc(s.edits(u.node), s.touchesBug) {
 				trial := maps.Clone(plain)
 				if trial[name] = apply(s.text, 0, edits[0], e) + usesSupport; !m.compiles(trial) {
 					continue
@@ -82,7 +87,7 @@ func (m *Mutator) Package(files map[string]string) (map[string]string, error) {
 				if seen[label]++; seen[label] > 1 {
 					label += fmt.Sprintf(" (%d)", seen[label])
 				}
-				m.Mutants = append(m.Mutants, Mutant{len(m.Mutants) + 1, name, label, e})
+				m.Mutants = append(m.Mutants, Mutant{len(m.Mutants) + 1, name, label, u.pairs, e})
 			}
 			edits = append(edits, s.choose(u, m.Mutants[first:]))
 		}
@@ -141,17 +146,18 @@ type unit struct {
 	name     string
 	node     ast.Node
 	function *ast.FuncType // nil for a variable
+	pairs    []string      // that run it, if the file is a test
 }
 
 func (s source) units() (list []unit) {
 	for _, declaration := range s.file.Decls {
 		switch d := declaration.(type) {
 		case *ast.FuncDecl:
-			list = append(list, unit{d.Name.Name, d.Body, d.Type})
+			list = append(list, unit{name: d.Name.Name, node: d.Body, function: d.Type})
 		case *ast.GenDecl:
 			for _, spec := range d.Specs {
 				if v, ok := spec.(*ast.ValueSpec); ok && d.Tok == token.VAR && len(v.Values) == 1 {
-					list = append(list, unit{v.Names[0].Name, v.Values[0], nil})
+					list = append(list, unit{name: v.Names[0].Name, node: v.Values[0]})
 				}
 			}
 		}

@@ -28,16 +28,42 @@ func harmless(t *testing.T, mutants []Mutant) map[string]string {
 	return reasons
 }
 
-// run returns how the check of a mutant ends, in a word and in a line. Mutant 0 is the code as written.
-func run(t *testing.T, judge, file string, number int) (word, line string) {
-	cmd := exec.CommandContext(t.Context(), judge, "-test.timeout=5m", "-test.run=^TestFile$/^"+file+"$")
-	cmd.Env = append(os.Environ(), fmt.Sprint("LOCKSIM_MUTANT=", number))
-	out, err := cmd.CombinedOutput()
-	found := regexp.MustCompile(`(?m)^outcome: ((\S+).*)`).FindSubmatch(out)
-	if err != nil || found == nil {
-		t.Fatalf("the check of %s gave no outcome: %v\n%s", file, err, out)
+// tests returns the program and the pattern of the tests that judge a mutant.
+func (j judges) tests(m Mutant) (program, pattern string) {
+	if m.Pairs == nil {
+		return j.files, "^TestFile$/^" + m.File + "$"
 	}
-	return string(found[2]), string(found[1])
+	var names []string
+	for _, name := range m.Pairs {
+		names = append(names, regexp.QuoteMeta(name))
+	}
+	return j.pairs, "^TestDefaults/^(" + strings.Join(names, "|") + ")$/^repair$"
+}
+
+// The first is what testdata/judge prints. The second is the end of a repair's test.
+var (
+	outcome     = regexp.MustCompile(`(?m)^outcome: ((\S+).*)`)
+	repairEnded = regexp.MustCompile(`--- (PASS|FAIL): \S+/repair `)
+	violation   = regexp.MustCompile(`\S+ is violated`)
+)
+
+// run returns how the check of a mutant ends, in a word and in a line. Number 0 is the code as written.
+func (j judges) run(t *testing.T, m Mutant, number int) (word, line string) {
+	program, pattern := j.tests(m)
+	cmd := exec.CommandContext(t.Context(), program, "-test.v", "-test.failfast", "-test.timeout=5m", "-test.run="+pattern)
+	cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), "LOCKSIM_RELEASE=1", fmt.Sprint("LOCKSIM_MUTANT=", number))
+	out, err := cmd.CombinedOutput()
+	switch found := outcome.FindSubmatch(out); {
+	case found != nil && err == nil:
+		return string(found[2]), string(found[1])
+	case !repairEnded.Match(out):
+		t.Fatalf("the check of %s gave no outcome: %v\n%s", m.Name, err, out)
+	case err == nil:
+		return "proved", "proved"
+	case violation.Match(out):
+		return "violated", string(violation.Find(out))
+	}
+	return "refused", string(out)
 }
 
 func choose(t *testing.T, mutants []Mutant) []Mutant {
@@ -53,16 +79,16 @@ func TestMutants(t *testing.T) {
 	if *pattern == "" {
 		t.Skip("this builds and checks hundreds of mutants: give -mutants=. for all")
 	}
-	judge, mutants := build(t)
+	judges, mutants := build(t)
 	reasons, mutants := harmless(t, mutants), choose(t, mutants)
 
 	// Were the code as written not proved, every mutant would count as caught.
-	sound := map[string]bool{}
+	checked := map[string]bool{}
 	for _, m := range mutants {
-		if _, known := sound[m.File]; !known {
-			word, line := run(t, judge, m.File, 0)
-			if sound[m.File] = word == "proved"; !sound[m.File] {
-				t.Errorf("%s, as written: %s", m.File, line)
+		if _, tests := judges.tests(m); !checked[tests] {
+			checked[tests] = true
+			if word, line := judges.run(t, m, 0); word != "proved" {
+				t.Fatalf("%s, as written: %s", tests, line)
 			}
 		}
 	}
@@ -70,10 +96,10 @@ func TestMutants(t *testing.T) {
 	var mu sync.Mutex
 	score := map[string]int{}
 	t.Cleanup(func() { t.Logf("%d mutants: %v", len(mutants), score) })
-	for _, m := range slices.DeleteFunc(slices.Clone(mutants), func(m Mutant) bool { return !sound[m.File] }) {
+	for _, m := range mutants {
 		t.Run(fmt.Sprint(m.Number), func(t *testing.T) {
 			t.Parallel()
-			word, line := run(t, judge, m.File, m.Number)
+			word, line := judges.run(t, m, m.Number)
 			t.Logf("%s\t%s", m.Name, line)
 			switch why := reasons[m.Name]; {
 			case word == "proved" && why == "":

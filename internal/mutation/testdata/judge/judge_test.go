@@ -60,52 +60,110 @@ func shipped(name string) catalog.Subject {
 	return subject
 }
 
+// scenarios ends each file's list with the default check, so that only the mutants that survive the rest pay for it.
+// The others check what a file promises beyond the defaults, or set it up as its doc allows.
 func scenarios() map[string][]locksim.Scenario {
-	pause := &sim.Faults{Pauses: 1}
-	anyOne := &sim.Faults{Crashes: 1, Pauses: 1, LostReplies: 1, LateRequests: 1, FailedCalls: 1, Partitions: 1, Cancels: 1, Total: 1}
-	noStall := &sim.Faults{Crashes: 1, FailedCalls: 1}
+	none, crash, pause := &sim.Faults{}, &sim.Faults{Crashes: 1}, &sim.Faults{Pauses: 1}
+	fenced := []model.Property{model.NoStaleWrite, model.NoLostUpdate, model.RisingTokens}
 
 	onRedis := shipped("fixed/lock-extend").Lock.Acquire
-	row := func(processes int, faults *sim.Faults) locksim.Lock {
-		return locksim.Lock{Acquire: acquireRow, Database: simsql.MySQL(fixed.RowLockSchema), Processes: processes, Faults: faults}
-	}
-	named := func(workers int, faults *sim.Faults) locksim.Lock {
-		return locksim.Lock{Acquire: acquireNamed, Database: simsql.MySQL(fixed.NamedLockSchema), Processes: 3 - workers, Workers: workers, Faults: faults}
-	}
+	keysLost := locksim.Lock{Acquire: onRedis, Processes: 2, Faults: &sim.Faults{Restarts: 1}, Require: fenced}
+	row := locksim.Lock{Acquire: acquireRow, Database: simsql.MySQL(fixed.RowLockSchema)}
+	named := locksim.Lock{Acquire: acquireNamed, Database: simsql.MySQL(fixed.NamedLockSchema)}
+	watched := locksim.Lock{Acquire: acquireWatched, Require: model.Unfenced()}
+
 	election := func(name string, faults *sim.Faults, require ...model.Property) locksim.Election {
-		e := *shipped(name).Election
+		e := *shipped("fixed/election-" + name).Election
 		e.Faults, e.Require = faults, require
 		return e
 	}
-	forgetful := election("fixed/election-tick-row", pause)
-	forgetful.Tick = func(ctx context.Context, p *sim.Process, tick time.Time, fire func(time.Time)) error {
-		return fixed.TickRow{DB: p.SQL(), Job: "alarm", Keep: 40 * time.Second}.Tick(ctx, tick, fire)
+	with := func(tick func(context.Context, *sim.Process, time.Time, func(time.Time)) error, e locksim.Election) locksim.Election {
+		e.Tick = tick
+		return e
 	}
-	twoDie := election("fixed/election-tick-retry", &sim.Faults{Crashes: 2}, model.AtLeastOnce)
+	epochs := locksim.Lock{Acquire: acquireEpoch, Database: simsql.MySQL(fixed.LeaseSchema), Processes: 2, Faults: none,
+		Require: []model.Property{model.RisingTokens}}
+	// The lease asks that no process stalls, and that clocks agree.
+	inStep := election("lease", sim.DefaultFaults())
+	inStep.Faults.Pauses, inStep.Search.Skip = 0, []string{"skew"}
+	twoDie := election("tick-retry", &sim.Faults{Crashes: 2}, model.AtLeastOnce)
 	twoDie.Processes, twoDie.Takeover = 3, 2
-	watched := locksim.Lock{Acquire: acquireWatched, Processes: 2, Faults: anyOne, Require: model.Unfenced()}
-	undisturbed := locksim.Lock{Acquire: acquireWatched, Processes: 2, Faults: &sim.Faults{}}
-	dropped := named(1, &sim.Faults{Disconnects: 1})
-	dropped.Require = []model.Property{model.NoStaleWrite, model.NoLostUpdate, model.RisingTokens}
-	paid := *shipped("fixed/settlement").Program
-	paid.Faults, paid.Invariants = &sim.Faults{}, []locksim.Invariant{{Name: "paid", AtEnd: true, Holds: hasEffect}}
+
+	settlement := *shipped("fixed/settlement").Program
+	settlement.Run = settleAtABankThatCanFail
+	paid := settlement
+	paid.Faults, paid.Invariants = none, []locksim.Invariant{{Name: "paid", AtEnd: true, Holds: hasEffect}}
+
 	return map[string][]locksim.Scenario{
-		"lock.go":             {locksim.Lock{Acquire: onRedis, Processes: 2}, locksim.Lock{Acquire: onRedis, Faults: pause}},
-		"mysql_row.go":        {row(2, nil), row(3, pause)},
-		"mysql_named.go":      {named(1, nil), named(2, anyOne), dropped},
-		"election_lease.go":   {election("fixed/election-lease", noStall)},
-		"election_tickrow.go": {election("fixed/election-tick-row", anyOne), forgetful},
-		"election_retry.go":   {election("fixed/election-tick-retry", &sim.Faults{}), election("fixed/election-tick-retry", &sim.Faults{Crashes: 1, Pauses: 1, Total: 1}, model.Takeover, model.AtLeastOnce), election("fixed/election-tick-retry", &sim.Faults{FailedCalls: 1}, model.Takeover), twoDie},
-		"leader.go":           {*shipped("fixed/leader").Leader},
-		"settlement.go":       {paid, *shipped("fixed/settlement").Program},
-		"key.go":              {undisturbed, watched},
-		"watched.go":          {undisturbed, watched},
+		"lock.go":           {keysLost, afterAClockWentBack, locksim.Lock{Acquire: onRedis}},
+		"mysql_row.go":      {row},
+		"mysql_named.go":    {named},
+		"election_lease.go": {epochs, inStep},
+		"election_tickrow.go": {with(tickForgetfully, election("tick-row", pause)), with(tickBesideAForgetfulJob, election("tick-row", pause)),
+			election("tick-row", nil)},
+		"election_retry.go": {with(retryBesideAnotherJob(errors.New("down")), election("tick-retry", none)),
+			with(retryBesideAnotherJob(nil), election("tick-retry", crash, model.AtLeastOnce)),
+			election("tick-retry", &sim.Faults{Crashes: 1, Pauses: 1, Total: 1}, model.Takeover, model.AtLeastOnce), twoDie,
+			election("tick-retry", nil, model.Takeover)},
+		"leader.go":     {*shipped("fixed/leader").Leader},
+		"settlement.go": {paid, settlement},
+		"key.go":        {watched},
+		"watched.go":    {watched},
 	}
+}
+
+// afterAClockWentBack starts with a last token that is ahead of the server's clock.
+var afterAClockWentBack = locksim.Program{Processes: 1, Faults: &sim.Faults{},
+	Run: func(ctx context.Context, p *sim.Process) error {
+		last := uint64(time.Now().Add(time.Hour).UnixMicro())
+		if err := p.Redis().Set(ctx, "fence:61336:lock:order", last, 0).Err(); err != nil {
+			return err
+		}
+		lock, err := fixed.Acquire(ctx, p.Redis(), "order", time.Minute)
+		if err == nil && lock.Token() > last {
+			p.Effect("a higher token")
+		}
+		return err
+	},
+	Invariants: []locksim.Invariant{{Name: "token-rises", AtEnd: true, Holds: hasEffect}},
+}
+
+func tickForgetfully(ctx context.Context, p *sim.Process, tick time.Time, fire func(time.Time)) error {
+	return fixed.TickRow{DB: p.SQL(), Job: "alarm", Keep: 40 * time.Second}.Tick(ctx, tick, fire)
+}
+
+func tickBesideAForgetfulJob(ctx context.Context, p *sim.Process, tick time.Time, fire func(time.Time)) error {
+	return errors.Join(fixed.TickRow{DB: p.SQL(), Job: "alarm"}.Tick(ctx, tick, fire),
+		fixed.TickRow{DB: p.SQL(), Job: "other", Keep: 10 * time.Second}.Tick(ctx, tick, func(time.Time) {}))
+}
+
+// retryBesideAnotherJob shares the table with a job whose every delivery has this result.
+func retryBesideAnotherJob(result error) func(context.Context, *sim.Process, time.Time, func(time.Time)) error {
+	return func(ctx context.Context, p *sim.Process, tick time.Time, fire func(time.Time)) error {
+		return errors.Join(fixed.TickRetry{DB: p.SQL(), Job: "alarm"}.Tick(ctx, tick, fire),
+			fixed.TickRetry{DB: p.SQL(), Job: "other"}.Deliver(ctx, tick, func(time.Time) error { return result }))
+	}
+}
+
+// settleAtABankThatCanFail takes no lock, since Settle must be right without one.
+func settleAtABankThatCanFail(ctx context.Context, p *sim.Process) error {
+	return fixed.Settle(ctx, p.Redis(), func(ctx context.Context, order, key string) error {
+		return p.Call(ctx, "pay "+order+" with key "+key)
+	}, "order-7")
+}
+
+// acquireEpoch presents the lease's epoch as a token.
+func acquireEpoch(ctx context.Context, p *sim.Process, _ string, ttl time.Duration) (*model.Lease, error) {
+	epoch, err := fixed.Lease{DB: p.SQL(), Owner: p.Name(), TTL: ttl}.Acquire(ctx)
+	if epoch == 0 {
+		return nil, err
+	}
+	return &model.Lease{Token: epoch, Release: func(context.Context) error { return nil }}, nil
 }
 
 func hasEffect(_ context.Context, _ *sim.Process, effects []string) error {
 	if len(effects) == 0 {
-		return errors.New("nobody has paid")
+		return errors.New("nothing has happened")
 	}
 	return nil
 }
@@ -131,5 +189,5 @@ func acquireWatched(ctx context.Context, p *sim.Process, resource string, ttl ti
 	if err != nil {
 		return nil, err
 	}
-	return &model.Lease{Release: unlock, Lost: held.Done()}, nil
+	return &model.Lease{Release: unlock, Lost: held.Done(), Renews: true}, nil
 }

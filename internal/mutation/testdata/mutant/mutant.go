@@ -44,6 +44,9 @@ func SplitRun(script *redis.Script, ctx context.Context, client redis.Cmdable, k
 func SplitEval(client redis.Cmdable, ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
 	l := lua.NewState(lua.Options{SkipOpenLibs: true, RegistrySize: 128, CallStackSize: 8})
 	defer l.Close()
+	lua.OpenBase(l)
+	lua.OpenString(l)
+	l.SetTop(0)
 	l.SetGlobal("KEYS", list(l, keys))
 	l.SetGlobal("ARGV", list(l, args))
 	l.SetGlobal("redis", l.SetFuncs(l.NewTable(), map[string]lua.LGFunction{"call": func(l *lua.LState) int {
@@ -54,6 +57,8 @@ func SplitEval(client redis.Cmdable, ctx context.Context, script string, keys []
 		reply, err := client.(*redis.Client).Do(ctx, command...).Result()
 		if n, ok := reply.(int64); ok {
 			l.Push(lua.LNumber(n))
+		} else if values, ok := reply.([]any); ok {
+			l.Push(list(l, values))
 		} else if errors.Is(err, redis.Nil) {
 			l.Push(lua.LFalse)
 		} else if err != nil {
