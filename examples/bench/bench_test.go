@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -28,6 +29,8 @@ func BenchmarkServer(b *testing.B) {
 		{"mysql-row", "sim/simsql", "TestBenchRowLease"},
 		{"postgres-row", "sim/simpg", "TestBenchRowLease"},
 		{"postgres-advisory", "sim/simpg", "TestBenchAdvisoryLock"},
+		{"postgres-start", "sim/simpg", "TestBenchStart"},
+		{"postgres-watchdog-job", "sim/simpg", "TestBenchWatchdogJob"},
 		{"client-go", "examples/kubernetes", "TestDefaults"},
 		{"etcd", "sim/simetcd", "TestBenchEtcd"},
 	} {
@@ -35,6 +38,9 @@ func BenchmarkServer(b *testing.B) {
 			dir, program := filepath.Join(root, row.dir), filepath.Join(b.TempDir(), "test")
 			new(cost).mustRun(b, dir, "go", "test", "-c", "-o", program)
 			b.Setenv("LOCKSIM_RELEASE", "1")
+			if strings.HasPrefix(row.name, "postgres") { // the first run fills the cache of parsed SQL
+				new(cost).mustRun(b, dir, program, "-test.run", "^"+row.test+"$")
+			}
 			timeTest(b, dir, program, row.test, false)
 		})
 	}

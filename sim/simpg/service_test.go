@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -118,5 +119,21 @@ func TestTheSameReportOnAnyNumberOfCores(t *testing.T) {
 		if again := locksim.Explore(t, job); again.String() != first.String() {
 			t.Fatalf("run %d:\n%s", run, again)
 		}
+	}
+}
+
+// TestBenchStart is timed by the benchmark. Its search is so small that the time is that of the start.
+func TestBenchStart(t *testing.T) {
+	locksim.Check(t, invoiceJob(sim.Faults{}, func(ctx context.Context, p *sim.Process) error { return sendInTransaction(ctx, p, p.SQL()) }))
+}
+
+// TestBenchWatchdogJob is timed by the benchmark.
+func TestBenchWatchdogJob(t *testing.T) {
+	effort.Long(t)
+	job := invoiceJob(sim.Faults{}, sendUnderWatchdog)
+	job.Faults, job.Processes = nil, 0
+	r := locksim.Explore(t, job)
+	if t.Log(r); r.Verdict("sent-once") != model.Violated || !strings.Contains(r.String(), "every schedule") {
+		t.Error("want a complete search with a violation, since nothing fences the send")
 	}
 }

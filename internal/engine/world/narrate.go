@@ -113,7 +113,9 @@ func (n *narrator) reply(s *State, it item) {
 		r.Text = "loses its connection to " + n.w.cfg.serverName(it.Server)
 	} else {
 		r.Result = n.w.server(s, it.Server).Server.DescribeReply(*reply)
-		if reply.Push {
+		if reply.Push && (s.isHeld(it) || s.procs[it.process].paused()) {
+			r.Text = "cannot receive a message yet"
+		} else if reply.Push {
 			r.Text = "receives a message"
 		}
 	}
