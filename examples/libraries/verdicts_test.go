@@ -45,6 +45,7 @@ var (
 var conditions = []struct {
 	name     string
 	faults   sim.Faults
+	skip     []string
 	violated properties
 	except   map[string]properties // by subject
 }{
@@ -61,6 +62,9 @@ var conditions = []struct {
 	{name: "restart", faults: sim.Faults{Restarts: 1}, violated: keyLost},
 	{name: "failover", faults: sim.Faults{Failovers: 1}, violated: slices.Concat(keyLost, orphan)},
 	{name: "clock jump", faults: sim.Faults{ClockJumps: 1}, violated: keyLost},
+	// These are the default's passes that have no pause, which would hide what else breaks the ledger.
+	{name: "other passes", faults: *sim.DefaultFaults(), skip: []string{"faults", "rounds", "chance"}, violated: orphan,
+		except: map[string]properties{"redislock refreshing": slices.Concat(overlap, orphan)}},
 	{name: "default", faults: *sim.DefaultFaults(), violated: slices.Concat(stalled, orphan),
 		// A late Obtain brings a stalled holder's key back, and Refresh then succeeds.
 		except: map[string]properties{"redsync retrying": slices.Concat(keyLost, orphan), "redislock refreshing": slices.Concat(keyLost, orphan)}},
@@ -74,7 +78,7 @@ func TestVerdicts(t *testing.T) {
 				if c.name != "pause" {
 					effort.Long(t)
 				}
-				s.lock.Faults = &c.faults
+				s.lock.Faults, s.lock.Search.Skip = &c.faults, c.skip
 				r := locksim.Explore(t, s.lock)
 				reports[[2]string{s.name, c.name}] = r
 				violated, excepted := c.except[s.name]
