@@ -34,14 +34,18 @@ func haveSpin() bool {
 	return spinErr == nil && gccErr == nil
 }
 
-var measuredUnit cost
+var measuredUnit time.Duration
 
-// unit returns S, which is measured once in a run, or 0 if Spin is not installed.
+// unit returns S, or 0 if Spin is not installed. It is the best of three, since a slow first run would flatter every row.
 func unit(b *testing.B) time.Duration {
-	if measuredUnit.wall == 0 && haveSpin() {
-		spin(b, &measuredUnit, 3)
+	if measuredUnit == 0 && haveSpin() {
+		var runs [3]cost
+		for i := range runs {
+			spin(b, &runs[i], 3)
+		}
+		measuredUnit = min(runs[0].wall, runs[1].wall, runs[2].wall)
 	}
-	return measuredUnit.wall
+	return measuredUnit
 }
 
 var (
