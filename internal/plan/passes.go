@@ -95,9 +95,11 @@ func init() {
 			vary: func(session *Session, s *scenario.Settings) {
 				s.Faults = &sim.Faults{Slows: 1}
 				// A slow renewal does harm only if the next one fails.
-				if bounds := session.Main.Bounds; session.Scenario.Shape == scenario.Leader {
+				switch bounds, shape := session.Main.Bounds, session.Scenario.Shape; {
+				case slices.Contains(session.Scenario.Skip, "partition"):
+				case shape == scenario.Leader:
 					s.Faults.Partitions = 1
-				} else if session.Scenario.Shape == scenario.Lock && bounds.Work > bounds.TTL {
+				case shape == scenario.Lock && bounds.Work > bounds.TTL:
 					s.Processes, s.Faults.Partitions = min(2, session.Main.World.Processes), 1
 				}
 			}},
