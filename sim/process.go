@@ -20,7 +20,9 @@ import (
 )
 
 // Process is one running instance of your program. It closes the clients that it hands out.
-type Process struct{ handle } //nolint:unused // process.Of reads it
+//
+//nolint:unused // the engine reads the field
+type Process struct{ handle }
 
 type handle = process.Handle //nolint:unused // so that the field is not exported
 

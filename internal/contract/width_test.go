@@ -162,7 +162,7 @@ func TestWorkers(t *testing.T) {
 	r := locksim.Explore(t, locksim.Lock{Acquire: reentrant, Processes: 1, Workers: 2, Faults: noFaults})
 	textcheck.Shows(t, r.Story(model.LeaseExclusion), `A\.\d Acquire returns a lease`, `A\.\d Acquire returns a lease <- A\.\d still holds`)
 	expectViolated(t, locksim.Explore(t, locksim.Lock{Acquire: plainLock, Processes: 2, Workers: 2, Faults: oneCrash}))
-	expectViolated(t, locksim.Explore(t, locksim.Lock{Acquire: plainLock, Processes: 1, Workers: 2}), append(ledgerProperties[:4:4], model.NoOrphan)...)
+	expectViolated(t, locksim.Explore(t, locksim.Lock{Acquire: plainLock, Processes: 1, Workers: 2, Rounds: 1}), append(ledgerProperties[:4:4], model.NoOrphan)...)
 }
 
 func TestCancelsAndDisconnects(t *testing.T) {
