@@ -35,7 +35,7 @@ func (b *Bubble) attachHooks() {
 	b.hooks = &locksimHooks{
 		Uint64:     b.guest.Uint64,
 		Hostname:   func() string { return fmt.Sprintf("host-%c", 'a'+b.guest.Number()) },
-		Getpid:     func() int { return 1001 + b.guest.Number() },
+		Getpid:     b.pid,
 		Dial:       b.dial,
 		RealSocket: func() error { return b.h.refuse("a real socket") },
 		Panic:      b.guest.Panicked,
@@ -53,6 +53,18 @@ func (b *Bubble) detachHooks() {
 	if b.hooks != nil {
 		attach(nil)
 	}
+}
+
+// pid is the same in every process if a client library asks, which only tells the server who is connecting.
+// The processes then stay interchangeable, as they are under plain go test.
+func (b *Bubble) pid() int {
+	const shared = 1000
+	var pc [1]uintptr
+	runtime.Callers(3, pc[:]) // above this function is os.Getpid
+	if (Stack{pc[0]}).frames()[0].isPlumbing() {
+		return shared
+	}
+	return shared + 1 + b.guest.Number()
 }
 
 // plumbingSelects says for the address of each select that has had several ready cases whether it is in plumbing.

@@ -57,8 +57,9 @@ func TestAProcessThatWakesLateTouchesNothing(t *testing.T) {
 		time.AfterFunc(time.Second, func() { ticks.Add(1) })
 		<-outside
 		_, err := dial(p).call("get")
+		random := rand.Reader // before the send, or this would race with the end of the test
 		called <- err
-		_ = rand.Text()
+		_, _ = random.Read(make([]byte, 16))
 	})
 	if variable != "the test's" {
 		t.Errorf("the variable is still %s", variable)
