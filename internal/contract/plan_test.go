@@ -161,3 +161,8 @@ func TestPairsOfFaultsHaveAThirdProcessIfThatIsCheapOrAskedFor(t *testing.T) {
 		})
 	}
 }
+
+func TestFaultsThatOnlyAPassThatDidNotRunAllowsAreNotTried(t *testing.T) {
+	r := locksim.Explore(t, locksim.Lock{Acquire: plainLock, Search: locksim.Search{Skip: []string{"faults"}}})
+	textcheck.Has(t, r.String(), `no need: .*rounds`, `not tried: crash, pause, lost reply, late request`)
+}

@@ -115,8 +115,11 @@ func (r *run) searchVaried() error {
 	}
 	settings := r.Scenario.Settings
 	r.row.vary(r.Session, &settings)
-	for kind, n := range scenario.Most(settings.Faults) {
-		r.outcome.Tried[kind] |= n
+	// A pass that raises a number only borrows the scenario's faults, and may not run at all.
+	if r.row.field == "" {
+		for kind, n := range scenario.Most(settings.Faults) {
+			r.outcome.Tried[kind] |= n
+		}
 	}
 	if covered.NotNeeded != "" {
 		return nil
