@@ -116,7 +116,7 @@ type Tree struct {
 	messages *message.Table
 
 	nodes    []History
-	children map[Input]ID
+	children key.Steps[ID, Input, ID]
 	outputs  key.Table[outputID, Output]
 	parked   []parked
 	latest   map[int8]ID // by process
@@ -136,7 +136,7 @@ type Tree struct {
 // New makes a Tree that has yet to run any code.
 func New(rt *process.Runtime, messages *message.Table, cfg Config) *Tree {
 	cfg.Workers = max(1, cfg.Workers)
-	return &Tree{cfg: cfg, rt: rt, messages: messages, nodes: make([]History, 1, 32), children: map[Input]ID{}, latest: map[int8]ID{},
+	return &Tree{cfg: cfg, rt: rt, messages: messages, nodes: make([]History, 1, 32), latest: map[int8]ID{},
 		failed: map[string]bool{}, localCalls: map[ID][]process.LocalCall{}, racesAfter: map[Input]uint8{}, cases: map[Input][]uint8{}, raced: SelectRaces{}}
 }
 
@@ -174,11 +174,11 @@ func (t *Tree) Listening(id ID) []Connection {
 
 // Child returns the history that an input leads to.
 func (t *Tree) Child(in Input) ID {
-	id, known := t.children[in]
+	id, known := t.children.Get(in.Parent, in)
 	if !known {
 		out, live := t.execute(in)
 		id = t.add(in, out, live)
-		t.children[in] = id
+		t.children.Add(in.Parent, in, id)
 	}
 	return id
 }
@@ -190,7 +190,7 @@ func (t *Tree) Child(in Input) ID {
 // requests in every order. This is not valid for code that remembers which reply came first, so the
 // report states it, and the audit compares it with the true order.
 func (t *Tree) Hear(in Input) ID {
-	if id, known := t.children[in]; known {
+	if id, known := t.children.Get(in.Parent, in); known {
 		return id
 	}
 	if last := t.nodes[in.Parent].Input; t.cfg.Merge && in.target >= 0 && last.target > in.target &&
@@ -199,7 +199,7 @@ func (t *Tree) Hear(in Input) ID {
 		swapped.Parent = last.Parent
 		if last.Parent = t.Hear(swapped); t.Output(last.Parent).Silent() {
 			id := t.Child(last)
-			t.children[in] = id
+			t.children.Add(in.Parent, in, id)
 			return id
 		}
 	}

@@ -73,23 +73,22 @@ func (m *Move) Same(other *Move) bool {
 	return m.Next == other.Next && slices.Equal(m.Replies, other.Replies)
 }
 
-// edge is an input to a state. Its time is anyTime unless the outcome turns out to depend on the clock.
-type edge struct {
+// timedInput has the time anyTime unless the outcome turns out to depend on the clock.
+type timedInput struct {
 	now time.Duration
 	Input
-	from ID
 }
 
 const anyTime = -1
 
 // Move says what an input does to a state, at a time since the schedule began.
 func (c *Cache) Move(from ID, in Input, now time.Duration) (*Move, error) {
-	untimed, timed := edge{anyTime, in, from}, edge{now, in, from}
-	first := c.moves[untimed]
+	untimed, timed := timedInput{anyTime, in}, timedInput{now, in}
+	first, _ := c.moves.Get(from, untimed)
 	if first != nil && !first.ReadClock {
 		return first, nil
 	}
-	if move := c.moves[timed]; move != nil {
+	if move, known := c.moves.Get(from, timed); known {
 		return move, nil
 	}
 	move, err := c.apply(from, in, c.epoch.Add(now))
@@ -97,10 +96,10 @@ func (c *Cache) Move(from ID, in Input, now time.Duration) (*Move, error) {
 		return nil, err
 	}
 	if first == nil {
-		c.moves[untimed] = move
+		c.moves.Add(from, untimed, move)
 	}
 	if first != nil || move.ReadClock {
-		c.moves[timed] = move
+		c.moves.Add(from, timed, move)
 	}
 	return move, nil
 }

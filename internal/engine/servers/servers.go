@@ -81,22 +81,16 @@ type Cache struct {
 	messages *message.Table
 	epoch    time.Time
 	states   key.Table[ID, State]
-	moves    map[edge]*Move
-	offers   map[pending][]Offer
+	moves    key.Steps[ID, timedInput, *Move]
+	offers   key.Steps[ID, message.SendID, []Offer]
 	expiries expiries
 	applied  int
 	key      key.Builder
 }
 
-// pending is a request in front of a state.
-type pending struct {
-	state ID
-	send  message.SendID
-}
-
 // New returns an empty Cache, for servers whose clocks read epoch when a schedule begins.
 func New(messages *message.Table, epoch time.Time) *Cache {
-	return &Cache{messages: messages, epoch: epoch, moves: map[edge]*Move{}, offers: map[pending][]Offer{}}
+	return &Cache{messages: messages, epoch: epoch}
 }
 
 // State returns the state with this number. The pointer is good until another is added.
@@ -125,10 +119,10 @@ func (c *Cache) Add(service string, server wire.Server) ID {
 
 // OffersFor lists what a state may do with a request other than run it.
 func (c *Cache) OffersFor(state ID, send message.SendID) []Offer {
-	offers, known := c.offers[pending{state, send}]
+	offers, known := c.offers.Get(state, send)
 	if !known {
 		offers = slices.Clip(offersOf(c.State(state).Server.ActionsFor(c.messages.Send(send).Request)))
-		c.offers[pending{state, send}] = offers
+		c.offers.Add(state, send, offers)
 	}
 	return offers
 }
@@ -137,4 +131,4 @@ func (c *Cache) OffersFor(state ID, send message.SendID) []Offer {
 func (c *Cache) Applied() int { return c.applied }
 
 // Held estimates how many bytes the cache takes.
-func (c *Cache) Held() int { return c.states.Held + key.EntryBytes*(len(c.moves)+len(c.offers)) }
+func (c *Cache) Held() int { return c.states.Held + c.moves.Held() + c.offers.Held() }

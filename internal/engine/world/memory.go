@@ -1,7 +1,6 @@
 package world
 
 import (
-	"github.com/locksim/locksim/internal/engine/key"
 	"github.com/locksim/locksim/internal/engine/message"
 	"github.com/locksim/locksim/internal/engine/process"
 	"github.com/locksim/locksim/internal/engine/replay"
@@ -44,5 +43,5 @@ func (m *Memory) Held() int {
 
 // Held adds what the world and its Prober remember to what is in its Memory.
 func (w *World) Held() int {
-	return w.Memory.Held() + w.cfg.Probe.Held() + w.judge.states.Held + key.EntryBytes*len(w.judge.reactions)
+	return w.Memory.Held() + w.cfg.Probe.Held() + w.judge.states.Held + w.judge.reactions.Held()
 }

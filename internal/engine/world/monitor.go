@@ -108,11 +108,6 @@ type monitorRow struct {
 	stop time.Duration
 }
 
-type monitorEdge struct {
-	event Event
-	from  monitorID
-}
-
 type monitorMove struct {
 	flags   Flags
 	next    monitorID
@@ -122,12 +117,8 @@ type monitorMove struct {
 // judge numbers the states of a monitor, and remembers its reactions.
 type judge struct {
 	states    key.Table[monitorID, monitorRow]
-	reactions map[monitorEdge]monitorMove
+	reactions key.Steps[monitorID, Event, monitorMove]
 	witness   Witness // may be nil
-}
-
-func newJudge(witness Witness) judge {
-	return judge{reactions: map[monitorEdge]monitorMove{}, witness: witness}
 }
 
 func (j *judge) add(state Monitor) monitorID {
@@ -137,8 +128,7 @@ func (j *judge) add(state Monitor) monitorID {
 func (j *judge) stop(s *State) time.Duration { return j.states.Rows[s.monitor].stop }
 
 func (j *judge) hear(s *State, c *Change) monitorMove {
-	edge := monitorEdge{c.Event, s.monitor}
-	move, known := j.reactions[edge]
+	move, known := j.reactions.Get(s.monitor, c.Event)
 	var findings []Finding
 	if !known || j.witness != nil {
 		r := j.states.Rows[s.monitor].Observe(c.Event)
@@ -146,7 +136,9 @@ func (j *judge) hear(s *State, c *Change) monitorMove {
 		for _, f := range findings {
 			move.flags |= f.Flag
 		}
-		j.reactions[edge] = move
+	}
+	if !known {
+		j.reactions.Add(s.monitor, c.Event, move)
 	}
 	s.monitor = move.next
 	if j.witness != nil {

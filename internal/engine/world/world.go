@@ -85,7 +85,7 @@ type World struct {
 // New makes a world. The witness may be nil.
 func New(memory *Memory, cfg Config, witness Witness) *World {
 	cfg.Workers = max(1, cfg.Workers)
-	w := &World{Memory: *memory, cfg: cfg, spending: newSpending(cfg.Budget), judge: newJudge(witness)}
+	w := &World{Memory: *memory, cfg: cfg, spending: newSpending(cfg.Budget), judge: judge{witness: witness}}
 	w.polls.w, w.twins.w = w, w
 	w.scheduled, _ = cfg.Workload.(Scheduled)
 	if cfg.Narrate && witness != nil {

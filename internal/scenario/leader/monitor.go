@@ -1,6 +1,7 @@
 package leader
 
 import (
+	"slices"
 	"time"
 
 	"github.com/locksim/locksim/internal/engine/key"
@@ -23,7 +24,7 @@ type rules struct {
 
 // monitor hands each event to the checkers, and keeps the times that the workload goes by.
 type monitor struct {
-	rules
+	*rules
 	candidates candidates
 	oneLeader  oneLeader
 	keepsLease keepsLease
@@ -32,7 +33,7 @@ type monitor struct {
 }
 
 func newMonitor(r rules, processes int, window, longestFault time.Duration) *monitor {
-	return &monitor{rules: r, candidates: make(candidates, processes), keepsLease: make(keepsLease, processes),
+	return &monitor{rules: &r, candidates: make(candidates, processes), keepsLease: make(keepsLease, processes),
 		left: countdowns{window: window, aftermath: window + longestFault, run: window + r.settle}}
 }
 
@@ -59,8 +60,8 @@ func (m *monitor) Stop() time.Duration {
 
 func (m *monitor) Observe(raw world.Event) world.Reaction {
 	e, next := decode(raw), *m
-	next.candidates = m.candidates.after(e, m.rules)
-	next.left.observe(e, m.rules)
+	next.candidates = m.candidates.after(e, *m.rules)
+	next.left.observe(e, *m.rules)
 	next.expiry.observe(e, next.candidates, m.rowLife)
 
 	findings := scenario.Findings{Properties: properties}
@@ -70,7 +71,16 @@ func (m *monitor) Observe(raw world.Event) world.Reaction {
 	if _, passes := e.(timePassed); passes && m.candidates.contend() {
 		findings.Saw(sawRival)
 	}
+	next.candidates, next.keepsLease = shared(m.candidates, next.candidates), shared(m.keepsLease, next.keepsLease)
 	return world.Reaction{Next: &next, Findings: findings.List}
+}
+
+// shared returns the old list if the new one is equal, since a search keeps every state of the monitor.
+func shared[List ~[]E, E comparable](old, now List) List {
+	if slices.Equal(old, now) {
+		return old
+	}
+	return now
 }
 
 var properties = model.LeaderProperties()

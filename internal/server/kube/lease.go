@@ -51,6 +51,8 @@ type lease struct {
 	namespace, name       string
 	uid, version, created string
 	fields                []field // in a fixed order; one that the client left out is not among them
+
+	items []wire.Value // its words, once it is stored, for all replies to share
 }
 
 func (l lease) id() string { return l.namespace + "/" + l.name }
@@ -99,7 +101,16 @@ const (
 	replyListed  = "listed"  // the store's version, then a replyFound for each lease
 )
 
-func (l lease) reply(what string) wire.Value { return texts(wire.Array, what, l.words()) }
+// stored returns the lease in the form in which a server keeps it.
+func (l lease) stored() lease {
+	l.items = texts(wire.Array, "", l.words()).Items
+	return l
+}
+
+// reply is for a lease that is stored.
+func (l lease) reply(what string) wire.Value {
+	return wire.Value{Kind: wire.Array, Text: what, Items: l.items}
+}
 
 func texts(kind wire.Kind, what string, words []string) wire.Value {
 	v := wire.Value{Kind: kind, Text: what, Items: make([]wire.Value, len(words))}

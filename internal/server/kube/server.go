@@ -118,6 +118,7 @@ func (s *server) insert(l lease, now time.Time) (*server, wire.Value) {
 	l.version = strconv.Itoa(s.revision + 1)
 	l.uid = fmt.Sprintf("00000000-0000-4000-8000-%012d", s.revision+1)
 	l.created = now.UTC().Format(time.RFC3339)
+	l = l.stored()
 	at, _ := s.find(l)
 	return &server{s.revision + 1, slices.Insert(slices.Clone(s.leases), at, l)}, l.reply(replyCreated)
 }
@@ -151,6 +152,7 @@ func (s *server) update(l lease, now time.Time) (*server, wire.Value) {
 		return s, old.reply(replyUpdated)
 	}
 	l.uid, l.created, l.version = old.uid, old.created, strconv.Itoa(s.revision+1)
+	l = l.stored()
 	next := &server{s.revision + 1, slices.Clone(s.leases)}
 	next.leases[at] = l
 	return next, l.reply(replyUpdated)

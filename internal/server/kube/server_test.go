@@ -83,8 +83,8 @@ func TestStepsAndTheirWords(t *testing.T) {
 }
 
 func TestKeyCoversTheState(t *testing.T) {
-	s := &server{1, []lease{{"n", "x", "u", "1", "t", []field{{holder, "A"}}}}}
-	keytest.Covers(t, s, s.Key)
+	s := &server{1, []lease{{"n", "x", "u", "1", "t", []field{{holder, "A"}}, nil}}}
+	keytest.Covers(t, s, s.Key, "leases.items")
 }
 
 func TestWhatIsNotSimulatedSaysWhatToDo(t *testing.T) {
