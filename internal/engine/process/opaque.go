@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/locksim/locksim/internal/engine/wire"
 )
@@ -141,7 +142,12 @@ func commonMargins(x, y string) (m margins) {
 // if those look like a unique name.
 func RandomPart(x, y string) (string, bool) {
 	m, ok := differingName(x, y)
-	return m.middle(x), ok && x != y
+	return m.middle(x), ok && x != y && !isTimestamp(x)
+}
+
+func isTimestamp(word string) bool {
+	_, err := time.Parse(time.RFC3339, word)
+	return err == nil
 }
 
 func differingName(x, y string) (margins, bool) {

@@ -14,9 +14,10 @@ import (
 
 // change is one way in which a replay differs from what is remembered.
 type change struct {
-	at   ID
-	what string // "time", the place of a word, or what was sent instead
-	name bool   // the word looks like a unique name
+	at      ID
+	pattern uint32 // in place of at, once the replay has been off in its times
+	what    string // "time", the place of a word, or what was sent instead
+	name    bool   // the word looks like a unique name
 }
 
 // changes replays the histories in another variant.
@@ -30,16 +31,24 @@ func (t *Tree) changes(histories []ID, vary func(*process.Variant)) (map[change]
 			return nil, err
 		}
 		var late time.Duration
+		onTime := true
 		for i, at := range t.path(id) {
 			want, got := t.remembered(at), outputs[i]
+			// How far a replay gets after another sleep is down to chance, so there a change is known only by its lines.
+			place := change{pattern: t.nodes[at].pattern}
+			if onTime {
+				place = change{at: at}
+			}
+			note := func(what string, name bool) { found[change{place.at, place.pattern, what, name}] = true }
 			if got.At-want.At != late && got.At != want.At {
-				found[change{at: at, what: "time"}] = true
+				onTime = false
+				note("time", false)
 			}
 			late, got.At = got.At-want.At, want.At
 			if verbs := verbsOf(&got); !want.SameShape(&got) || verbs != verbsOf(&want) {
 				// Once the times differ, the inputs may no longer fit, and what follows means nothing.
 				if late == 0 {
-					found[change{at: at, what: verbs}] = true
+					note(verbs, false)
 				}
 				break
 			}
@@ -47,7 +56,7 @@ func (t *Tree) changes(histories []ID, vary func(*process.Variant)) (map[change]
 				these, those := slices.Concat(send.Request.Commands...), slices.Concat(want.Sends[j].Request.Commands...)
 				for k := range min(len(these), len(those)) {
 					if _, name := process.RandomPart(these[k], those[k]); these[k] != those[k] {
-						found[change{at, fmt.Sprint("word ", j, k), name}] = true
+						note(fmt.Sprint("word ", j, k), name)
 					}
 				}
 			}
@@ -101,7 +110,7 @@ func (t *Tree) extremeDraws() (draws []int, names bool, err error) {
 		}
 		isNew := false
 		for c := range found {
-			asName := change{c.at, c.what, true}
+			asName := change{c.at, c.pattern, c.what, true}
 			names = names || ordinary[asName] // an extreme draw changes nothing that comes from crypto/rand
 			isNew = isNew || !known[c] && !known[asName]
 			known[c] = true
