@@ -208,12 +208,3 @@ func (b *Bubble) Signal() {
 	default:
 	}
 }
-
-// GrowStack makes the caller's stack as large as a client's call needs, while there is little on it to copy.
-func GrowStack() { touchStack(0) }
-
-//go:noinline
-func touchStack(i int) byte {
-	var room [8 << 10]byte
-	return room[i]
-}

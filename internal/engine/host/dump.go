@@ -104,7 +104,10 @@ func (b *Bubble) SourceFor(stack Stack, job string) string {
 	frames := stack.frames()
 	if !slices.ContainsFunc(frames, frame.isUsers) {
 		for _, g := range only(b.name, bubbled()) {
-			if waiting := g.frames(); g.calls(job) && slices.ContainsFunc(waiting, frame.isLibrary) {
+			if !g.calls(job) {
+				continue
+			}
+			if waiting := g.frames(); slices.ContainsFunc(waiting, frame.isLibrary) {
 				frames = slices.Concat(frames, waiting)
 			}
 		}

@@ -74,7 +74,7 @@ func (s *schedule) rest() {
 	}
 	s.watched.Store(false) // or the watchdog would take the core from the collector
 	if collectionIsNear() {
-		runtime.GC()
+		collectFromDepth(min(runtime.NumGoroutine(), mostDepth))
 	}
 	runtime.Gosched()
 	s.sliceStart.Store(nanotime())
@@ -87,6 +87,24 @@ func (s *schedule) watch() {
 	case s.wakeWatchdog <- struct{}{}:
 	default:
 	}
+}
+
+// mostDepth keeps the stack of collectFromDepth to a few megabytes.
+const mostDepth = 500
+
+// collectFromDepth collects garbage with 10 KB on the stack for each unit of depth. Go gives a new goroutine as much
+// stack as the average one had at the last collection. Every replay starts goroutines, and with less they would
+// each have to grow theirs during their first call of a client, which took an eighth of the time.
+//
+//go:noinline
+func collectFromDepth(depth int) byte {
+	var room [10 << 10]byte
+	if depth == 0 {
+		runtime.GC()
+	} else {
+		room[depth] = collectFromDepth(depth - 1)
+	}
+	return room[depth/2]
 }
 
 func collectionIsNear() bool {

@@ -96,7 +96,6 @@ func (p *Process) closeClients() {
 // Admit is for a client that hears of a call before it touches anything that belongs to its bubble.
 // It ends the check if the calling goroutine is another process's.
 func (p *Process) Admit() error {
-	host.GrowStack() // for the goroutines that the code starts
 	if err := p.checkCaller(); err != nil {
 		return err
 	}

@@ -62,7 +62,6 @@ func (p *Process) runJob(job Job, start time.Time) {
 	if !start.IsZero() {
 		time.Sleep(time.Until(start))
 	}
-	host.GrowStack()
 	p.Guard(func() { p.setup.Run(p.ctx, p, job) })
 }
 

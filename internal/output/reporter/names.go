@@ -113,7 +113,7 @@ func longestFirst(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compar
 func (t *telling) differences(seed, salt uint64) (values []string) {
 	// A run that stops short only leaves some values unnamed.
 	cfg := t.cfg
-	cfg.Seed, cfg.Salt = seed, salt
+	cfg.Seed, cfg.Salt, cfg.UsersLines = seed, salt, false
 	other, _ := t.tell(t.pass, func(*scenario.Prepared) world.Config { return cfg }, following(t.path))
 	these, those := t.utterances(), other.utterances()
 	for i := range min(len(these), len(those)) {

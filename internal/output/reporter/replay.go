@@ -55,7 +55,7 @@ func (s *Session) Replay(saved *schedule.Schedule) (p *Position, err error) {
 
 // configFor gives a schedule its seed and its scripts, and its faults their lengths, whatever the code now teaches.
 func (s *Session) configFor(p *scenario.Prepared, saved *schedule.Schedule) world.Config {
-	cfg := s.engine.Config(&p.Target, world.Reductions{}, saved.Variant)
+	cfg := s.in(world.Reductions{}, saved.Variant)(p)
 	cfg.Seed = saved.Seed
 	s.preloadScripts(&cfg, saved.Scripts)
 	cfg.Lengths = slices.Compact(slices.Sorted(slices.Values(slices.Concat(cfg.Lengths, saved.Lengths()))))

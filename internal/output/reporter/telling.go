@@ -90,7 +90,11 @@ func (e *MisfitError) Error() string {
 
 // in is for tell: the world of a prepared scenario with these reductions, in a variant.
 func (s *Session) in(r world.Reductions, v process.Variant) func(*scenario.Prepared) world.Config {
-	return func(p *scenario.Prepared) world.Config { return s.engine.Config(&p.Target, r, v) }
+	return func(p *scenario.Prepared) world.Config {
+		cfg := s.engine.Config(&p.Target, r, v)
+		cfg.UsersLines = true
+		return cfg
+	}
 }
 
 // tell runs steps in the scenario as a pass has it. If that can be prepared, it returns what happened even with an error.
@@ -100,7 +104,7 @@ func (s *Session) tell(pass string, config func(*scenario.Prepared) world.Config
 		return nil, err
 	}
 	cfg := config(prepared)
-	cfg.Narrate, cfg.UsersLines = true, true
+	cfg.Narrate = true
 	t := &telling{Session: s, pass: pass, prepared: prepared, recorder: prepared.Recorder(cfg.Variant.Clock), cfg: cfg}
 	err = s.engine.InWorld(cfg, t, func(w *world.World) error {
 		t.w = w

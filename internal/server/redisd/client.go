@@ -67,6 +67,9 @@ func Client(p *process.Process, server int) *redis.Client {
 		client := redis.NewClient(clientOptions(server, admission{p}, func(context.Context, string, string) (net.Conn, error) {
 			return host.connect(p, server, address(server)), nil
 		}))
+		if host.preload == NoScripts {
+			client.AddHook(skipEvalSha{})
+		}
 		client.AddHook(unmask{})
 		return client, func() { _ = client.Close() } // the code under test may have closed it already
 	})

@@ -27,7 +27,8 @@ const (
 // network, so the error is masked. redigo never resends.
 func (*connection) Failed(cause error) error {
 	if errors.Is(cause, process.ErrStopped) {
-		return stopped{cause}
+		// After an error of the network a subscriber would log it, and reconnect again and again while it holds a mutex.
+		return serverError{cause}
 	}
 	err := &net.OpError{Op: "read", Net: "tcp", Err: os.ErrDeadlineExceeded}
 	if errors.Is(cause, wire.ErrRefused) {
@@ -39,12 +40,11 @@ func (*connection) Failed(cause error) error {
 	return masked{err}
 }
 
-// stopped passes for an answer of the server's. After any other error a subscriber would log it, and
-// reconnect again and again while it holds a mutex.
-type stopped struct{ error }
+// serverError passes for an answer of the server's.
+type serverError struct{ error }
 
 // RedisError implements redis.Error.
-func (stopped) RedisError() {}
+func (serverError) RedisError() {}
 
 // masked is its cause to errors.Is and errors.As, unless it is go-redis that asks. It cannot be a
 // net.Error itself, as the older releases resend after anything that has a Timeout method.
@@ -63,14 +63,17 @@ func (m masked) As(target any) bool {
 
 // callerBeyond names the function that called its caller, passing over those with these prefixes.
 func callerBeyond(prefixes ...string) string {
-	var pcs [16]uintptr
-	frames := runtime.CallersFrames(pcs[:runtime.Callers(3, pcs[:])])
-	for {
-		frame, more := frames.Next()
-		if !more || !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) }) {
-			return frame.Function
+	var pcs [4]uintptr // a few at a time, since the first are usually enough
+	for skip, count := 3, len(pcs); count == len(pcs); skip += count {
+		count = runtime.Callers(skip, pcs[:])
+		for _, pc := range pcs[:count] {
+			name := runtime.FuncForPC(pc - 1).Name()
+			if !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+				return name
+			}
 		}
 	}
+	return ""
 }
 
 // unmask turns a masked error back into the network's, once go-redis is past trying again.

@@ -1,10 +1,14 @@
 package redisd
 
 import (
+	"context"
+	"errors"
 	"regexp"
 	"runtime"
 	"strings"
 	"sync"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/locksim/locksim/internal/engine/wire"
 )
@@ -19,7 +23,25 @@ import (
 var noScriptBytes = AppendRESP(nil, errNoScript)
 
 func (c *connection) isRetriedAsEval(cmd wire.Command) bool {
-	return strings.HasPrefix(cmd[0], "EVALSHA") && !c.multi && c.preloaded == nil && callerFallsBack()
+	return strings.HasPrefix(cmd[0], "EVALSHA") && !c.multi && c.preloaded == nil && callerFallsBack(make([]uintptr, 44))
+}
+
+// skipEvalSha is a hook that gives the same answer before go-redis has done any work, where the caller is near.
+type skipEvalSha struct{}
+
+func (skipEvalSha) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (skipEvalSha) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error {
+		if cmd.Name() == "evalsha" && callerFallsBack(make([]uintptr, 8)) {
+			return serverError{errors.New(errNoScript.Text)}
+		}
+		return next(ctx, cmd)
+	}
+}
+
+func (skipEvalSha) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return next
 }
 
 // fallsBack matches the functions of client libraries that send EVAL after NOSCRIPT.
@@ -34,10 +56,9 @@ var fallbackCalls = struct {
 	at map[uintptr]bool
 }{at: map[uintptr]bool{}}
 
-// callerFallsBack reports whether the goroutine that is writing a command is inside such a function.
-func callerFallsBack() bool {
-	var callers [40]uintptr
-	count := runtime.Callers(6, callers[:])
+// callerFallsBack reports whether such a function is among as many callers as there is room for.
+func callerFallsBack(callers []uintptr) bool {
+	count := runtime.Callers(3, callers)
 	fallbackCalls.Lock()
 	defer fallbackCalls.Unlock()
 	for _, pc := range callers[:count] {
