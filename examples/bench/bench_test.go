@@ -71,11 +71,12 @@ func BenchmarkFirstScreen(b *testing.B) {
 	measure(b, func(c *cost) { c.mustRun(b, root, program) })
 }
 
-// BenchmarkBuild builds a lock's test. It writes a new file each time, or go would skip the link.
+// BenchmarkBuild is go test on a lock's package, with no test to run. That leaves out the information for
+// debuggers, as every go test does. With -c, which keeps it, the link takes three times as long.
 func BenchmarkBuild(b *testing.B) {
 	dir := filepath.Join(root, "examples", "walkthrough")
 	build := func(b *testing.B, c *cost, flags ...string) {
-		c.mustRun(b, dir, "go", append([]string{"test", "-c", "-o", filepath.Join(b.TempDir(), "test")}, flags...)...)
+		c.mustRun(b, dir, "go", append([]string{"test", "-count=1", "-run", "^$"}, flags...)...)
 	}
 	b.Run("after-an-edit", func(b *testing.B) {
 		build(b, new(cost))
