@@ -45,9 +45,10 @@
 // If etcd is on PATH, this module's tests start a private one. They compare responses, errors and watch events for
 // 2,000 seeded random requests, or 20,000 with LOCKSIM_RELEASE=1.
 //
-// A check makes no gRPC connection. The simulation is the client's last interceptor, so retries and keep-alive loops
-// are the client's own code. It relies on a few details of that code, and each has a test. To try another release of
-// the client, run them in your own module:
+// With Client or Config, a check makes no gRPC connection. The simulation is the client's last interceptor, so retries
+// and keep-alive loops are the client's own code. A client that dials for itself speaks gRPC to a server inside its
+// process, which hands each call to the same simulation. locksim relies on a few details of the client's code, and each
+// has a test. To try another release of the client, run them in your own module:
 //
 //	go test -run TestAssume github.com/locksim/locksim/sim/simetcd/internal/connection
 package simetcd

@@ -1,6 +1,9 @@
 package simetcd
 
 import (
+	"net"
+	"strings"
+
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/locksim/locksim/internal/engine/process"
@@ -10,7 +13,22 @@ import (
 )
 
 // Server returns an empty etcd cluster, for a scenario's Services.
-func Server() sim.Service { return etcdd.Service{} }
+// Under locksim test, a client that dials for itself reaches it at port 2379 of any host.
+func Server() sim.Service { return service{} }
+
+// service is a process.Listener.
+type service struct{ etcdd.Service }
+
+func (service) Listens(_ *process.Process, _ int, addr string) bool {
+	return strings.HasSuffix(addr, ":2379")
+}
+
+func (s service) Dial(p *process.Process, server int, addr string) net.Conn {
+	if !s.Listens(p, server, addr) {
+		return nil
+	}
+	return connection.Dial(p, server)
+}
 
 // Client returns the process's client of the scenario's etcd. The process owns it, and closes it.
 func Client(p *sim.Process) *clientv3.Client { return connection.Client(find(p, "Client")) }
@@ -25,6 +43,6 @@ func Config(p *sim.Process) clientv3.Config { return connection.Config(find(p, "
 
 func find(p *sim.Process, function string) (*process.Process, int) {
 	inner := process.Of(p)
-	_, server := process.Server[etcdd.Service](inner, "simetcd."+function+" was called, but the scenario has no etcd: add simetcd.Server() to its Services")
+	_, server := process.Server[service](inner, "simetcd."+function+" was called, but the scenario has no etcd: add simetcd.Server() to its Services")
 	return inner, server
 }

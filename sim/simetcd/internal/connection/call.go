@@ -24,16 +24,19 @@ import (
 // before it answers that the request timed out. The request may have run, or may yet.
 const requestTimeout = 7 * time.Second
 
-var methods = map[string]message.Method{
-	"/etcdserverpb.KV/Range":              message.Get,
-	"/etcdserverpb.KV/Put":                message.Put,
-	"/etcdserverpb.KV/DeleteRange":        message.Delete,
-	"/etcdserverpb.KV/Txn":                message.Txn,
-	"/etcdserverpb.KV/Compact":            message.Compact,
-	"/etcdserverpb.Lease/LeaseGrant":      message.Grant,
-	"/etcdserverpb.Lease/LeaseRevoke":     message.Revoke,
-	"/etcdserverpb.Lease/LeaseTimeToLive": message.TimeToLive,
-	"/etcdserverpb.Lease/LeaseLeases":     message.Leases,
+var methods = map[string]struct {
+	message.Method
+	messages func() (request, response message.Proto)
+}{
+	"/etcdserverpb.KV/Range":              {message.Get, messagesOf[pb.RangeRequest, pb.RangeResponse]},
+	"/etcdserverpb.KV/Put":                {message.Put, messagesOf[pb.PutRequest, pb.PutResponse]},
+	"/etcdserverpb.KV/DeleteRange":        {message.Delete, messagesOf[pb.DeleteRangeRequest, pb.DeleteRangeResponse]},
+	"/etcdserverpb.KV/Txn":                {message.Txn, messagesOf[pb.TxnRequest, pb.TxnResponse]},
+	"/etcdserverpb.KV/Compact":            {message.Compact, messagesOf[pb.CompactionRequest, pb.CompactionResponse]},
+	"/etcdserverpb.Lease/LeaseGrant":      {message.Grant, messagesOf[pb.LeaseGrantRequest, pb.LeaseGrantResponse]},
+	"/etcdserverpb.Lease/LeaseRevoke":     {message.Revoke, messagesOf[pb.LeaseRevokeRequest, pb.LeaseRevokeResponse]},
+	"/etcdserverpb.Lease/LeaseTimeToLive": {message.TimeToLive, messagesOf[pb.LeaseTimeToLiveRequest, pb.LeaseTimeToLiveResponse]},
+	"/etcdserverpb.Lease/LeaseLeases":     {message.Leases, messagesOf[pb.LeaseLeasesRequest, pb.LeaseLeasesResponse]},
 }
 
 // call is a grpc.UnaryClientInterceptor.
@@ -42,21 +45,23 @@ func (c *connection) call(ctx context.Context, name string, request, response an
 		return err
 	}
 	method, supported := methods[name]
-	switch {
-	case name == "/etcdserverpb.Auth/Authenticate":
-		return rpctypes.ErrGRPCAuthNotEnabled // upon which the client goes on without
-	case !supported:
+	if !supported {
 		return c.refuse(name)
 	}
 	var from string
-	if method == message.Grant || method == message.Revoke || method == message.Delete {
+	if method.Method == message.Grant || method.Method == message.Revoke || method.Method == message.Delete {
 		from = caller()
 	}
+	return c.exchange(ctx, method.Method, from, request.(message.Proto), response.(message.Proto))
+}
+
+// exchange sends a request and fills in its response. From is the function that has made the call, if that is known.
+func (c *connection) exchange(ctx context.Context, method message.Method, from string, request, response message.Proto) error {
 	call := message.Call{Method: method, Unread: slices.Contains(discarders, from)}
 	if method == message.Grant {
 		call.Series = c.p.Identity()
 	}
-	link, err := c.send(call, request.(message.Proto))
+	link, err := c.send(call, request)
 	if err != nil {
 		return err
 	}
@@ -65,7 +70,7 @@ func (c *connection) call(ctx context.Context, name string, request, response an
 	if err != nil {
 		return failure(link, err)
 	}
-	if err = message.Response(value, response.(message.Proto)); err == nil && from == newSession {
+	if err = message.Response(value, response); err == nil && from == newSession {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.sessionLeases = append(c.sessionLeases, response.(*pb.LeaseGrantResponse).ID)
@@ -84,7 +89,11 @@ func (c *connection) admit(ctx context.Context, cc *grpc.ClientConn) error {
 	return status.FromContextError(ctx.Err()).Err()
 }
 
+// refuse is for a method that is not simulated.
 func (c *connection) refuse(name string) error {
+	if name == "/etcdserverpb.Auth/Authenticate" {
+		return rpctypes.ErrGRPCAuthNotEnabled // upon which the client goes on without
+	}
 	err := fmt.Errorf("the simulated etcd has keys, transactions, leases and watches, but not the call %s%s", path.Base(name), process.CalledAt())
 	c.p.Fail(err)
 	return err

@@ -9,15 +9,20 @@ import (
 	"google.golang.org/grpc/status"
 )
 
+const (
+	keepAliveMethod = "/etcdserverpb.Lease/LeaseKeepAlive"
+	watchMethod     = "/etcdserverpb.Watch/Watch"
+)
+
 // open is a grpc.StreamClientInterceptor.
 func (c *connection) open(ctx context.Context, _ *grpc.StreamDesc, cc *grpc.ClientConn, name string, _ grpc.Streamer, _ ...grpc.CallOption) (grpc.ClientStream, error) {
 	if err := c.admit(ctx, cc); err != nil {
 		return nil, err
 	}
 	switch name {
-	case "/etcdserverpb.Lease/LeaseKeepAlive":
+	case keepAliveMethod:
 		return c.openKeepAlives(ctx, caller() == keepAliveLoop), nil
-	case "/etcdserverpb.Watch/Watch":
+	case watchMethod:
 		return c.openWatches(ctx), nil
 	}
 	return nil, c.refuse(name)
