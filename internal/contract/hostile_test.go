@@ -3,10 +3,12 @@ package contract_test
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	randv2 "math/rand/v2"
 	"regexp"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -303,6 +305,23 @@ func TestHostile(t *testing.T) {
 			}
 			textcheck.Has(t, output, c.want...)
 		})
+	}
+}
+
+// Each run of this lock computes for so long that the time is up before the search has begun, or has looked at the clock.
+func TestTimeoutAboutToStrikeInSlowCode(t *testing.T) {
+	if child.Inside() {
+		locksim.Check(t, locksim.Lock{Require: model.Unfenced(), Acquire: func(ctx context.Context, p *sim.Process, key string, ttl time.Duration) (*model.Lease, error) {
+			for sum, n := [sha256.Size]byte{}, 0; n < 500_000; n++ {
+				sum = sha256.Sum256(sum[:])
+			}
+			return plainLock(ctx, p, key, ttl)
+		}})
+		return
+	}
+	output, _ := child.Test{Args: []string{"-test.timeout=4s"}}.Run(t)
+	if textcheck.Has(t, output, `(?s)not-found: .*-timeout`); strings.Contains(output, "panic") {
+		t.Errorf("the program panicked:\n%s", output)
 	}
 }
 

@@ -72,6 +72,7 @@ func Open(t *testing.T, patient bool) (*Host, error) {
 	current.Store(h)
 	h.giveBack = []func(){
 		borrowScheduler(), borrowCryptoRand(), h.MathRand.borrow(), borrowBackoff(), h.borrowResolver(), h.borrowTransport(), h.startWatchdog(),
+		h.failBeforeTimeout(),
 	}
 	return h, nil
 }
@@ -99,8 +100,23 @@ func WithTestTimeout(t *testing.T) (context.Context, context.CancelFunc) {
 	if !ok {
 		return context.WithCancel(context.Background())
 	}
-	margin := min(10*time.Second, max(deadline.Sub(programStart)/5, 300*time.Millisecond))
-	return context.WithDeadlineCause(context.Background(), deadline.Add(-margin), ErrTimeout)
+	return context.WithDeadlineCause(context.Background(), deadline.Add(-marginBefore(deadline)), ErrTimeout)
+}
+
+func marginBefore(deadline time.Time) time.Duration {
+	return min(10*time.Second, max(deadline.Sub(programStart)/5, 300*time.Millisecond))
+}
+
+// failBeforeTimeout ends a check that is still running code when most of that margin has gone, as in a trial of slow code.
+func (h *Host) failBeforeTimeout() (stop func()) {
+	deadline, ok := h.t.Deadline()
+	if !ok {
+		return func() {}
+	}
+	timer := time.AfterFunc(time.Until(deadline)-marginBefore(deadline)/4, func() {
+		h.Fail(fmt.Errorf("not-found: the check was stopped, because %w: raise -timeout", ErrTimeout))
+	})
+	return func() { timer.Stop() }
 }
 
 func awaitTurn(t *testing.T) error {

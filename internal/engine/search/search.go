@@ -110,7 +110,7 @@ func newMeter(ctx context.Context, w *world.World, limits Limits) *meter {
 
 // check is called for every new state, and is cheap for most.
 func (m *meter) check(states int) Cutoff {
-	const interval = 1 << 12
+	const stepInterval, workInterval = 1 << 12, 1 << 8
 	work := m.w.Work()
 	switch m.steps++; {
 	case states > m.States:
@@ -121,7 +121,7 @@ func (m *meter) check(states int) Cutoff {
 		return OutOfMemory
 	case m.Enough != nil && m.Enough(states):
 		return HadEnough
-	case m.steps%interval != 1 && work-m.workSeen < interval:
+	case m.steps%stepInterval != 1 && work-m.workSeen < workInterval:
 		return ""
 	}
 	m.workSeen = work
