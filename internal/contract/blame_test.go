@@ -66,3 +66,13 @@ func TestTheVictimOfABlindDeleteIsTheJobThatTookTheLock(t *testing.T) {
 		}
 	}
 }
+
+func TestARenewalInTheWrongUnitIsNamed(t *testing.T) {
+	r := locksim.Explore(t, locksim.Lock{Processes: 2, Faults: &sim.Faults{Crashes: 1},
+		Acquire: altered(plainLock, func(p *sim.Process, key string, lease *model.Lease) {
+			lease.Extend = func(ctx context.Context) error { return p.Redis().Do(ctx, "EXPIRE", key, 30_000).Err() }
+		})})
+	if story := r.Story(model.NoDeadlock); !strings.Contains(story, "sets its expiry to 8h20m0s") {
+		t.Errorf("the story does not explain the renewal:\n%s%s", r, story)
+	}
+}

@@ -85,6 +85,8 @@ func (s story) neverExpires(h holding) cause {
 			return because("Let no command write the key without an expiry.", took+".", s.command(i)+" removes its expiry.")
 		case was > 0 && is > was-passed && s.Steps[i].Who != h.process:
 			return because("An attempt that is refused must leave the expiry alone.", took+".", s.command(i)+" does not get it, but puts off its expiry.")
+		case was > 0 && is > was-passed && is > 2*ttl(s.Steps[h.taken].After):
+			return because("Check the unit of that expiry.", took+".", fmt.Sprintf("%s sets its expiry to %v.", s.command(i), is.Round(time.Second)))
 		}
 	}
 	if left := ttl(s.Steps[s.last()].After); left > 0 {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/locksim/locksim/internal/engine/host"
 	"github.com/locksim/locksim/internal/engine/replay"
 	"github.com/locksim/locksim/internal/output/render"
 	"github.com/locksim/locksim/internal/output/report"
@@ -164,7 +165,11 @@ func goTest(t *testing.T) string {
 	for i, part := range parts {
 		parts[i] = "^" + regexp.QuoteMeta(part) + "$"
 	}
-	return "go test -run " + quote(strings.Join(parts, "/"))
+	command := "go test"
+	if host.Patched() {
+		command = "go tool " + host.PatchedCommand
+	}
+	return command + " -run " + quote(strings.Join(parts, "/"))
 }
 
 // quote makes one word of text for a POSIX shell.
