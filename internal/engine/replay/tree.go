@@ -327,11 +327,11 @@ func (t *Tree) Lines() map[string]bool {
 }
 
 // ActsOnTimers reports whether a timer has ever made the code under test send something. Only then can a
-// late reading of the clock reach a server or an effect.
+// late reading of the clock reach a server or an effect. A request has no Source if a client's own goroutine writes it.
 func (t *Tree) ActsOnTimers() bool {
 	return slices.ContainsFunc(t.nodes, func(n History) bool {
 		return (n.Kind == process.Wake || n.Kind == process.Stall) && !t.isVisitor(&n) &&
-			slices.ContainsFunc(t.outputs.Rows[n.output].Sends, func(s process.Send) bool { return s.Source != "" })
+			slices.ContainsFunc(t.outputs.Rows[n.output].Sends, func(s process.Send) bool { return s.Source != "" || s.Server != process.Outside && !s.Close })
 	})
 }
 
