@@ -23,6 +23,32 @@ func BenchmarkCheck(b *testing.B) {
 	}
 }
 
+// patchedBuild returns the tests of a package as locksim test builds them.
+func patchedBuild(b *testing.B, dir string) (program string) {
+	command, program := filepath.Join(b.TempDir(), "locksim"), filepath.Join(b.TempDir(), "test")
+	new(cost).mustRun(b, root, "go", "build", "-o", command, "./cmd/locksim")
+	new(cost).mustRun(b, dir, command, "test", "-c", "-o", program)
+	return program
+}
+
+// BenchmarkPatched is to be compared with the rows of BenchmarkCheck.
+func BenchmarkPatched(b *testing.B) {
+	program := patchedBuild(b, ".")
+	for _, name := range []string{"one-attempt", "polling", "jitter", "watchdog", "leader", "redsync"} {
+		b.Run(name, func(b *testing.B) { timeTest(b, ".", program, "TestWorkload", false, "-workload", name) })
+	}
+}
+
+// BenchmarkQueue shows how the search of asynq's server grows.
+func BenchmarkQueue(b *testing.B) {
+	dir := filepath.Join(root, "examples", "events")
+	program := patchedBuild(b, dir)
+	b.Setenv("LOCKSIM_RELEASE", "1")
+	for _, test := range []string{"TestAsynqServer/1s", "TestAsynqServer/6s", "TestTwoAsynqServers"} {
+		b.Run(strings.TrimPrefix(test, "Test"), func(b *testing.B) { timeTest(b, dir, program, test, false) })
+	}
+}
+
 // BenchmarkServer times tests of other packages, whose clients this module does not link.
 func BenchmarkServer(b *testing.B) {
 	for _, row := range []struct{ name, dir, test string }{
@@ -50,12 +76,12 @@ var searchedStates = regexp.MustCompile(`(\d+) states`)
 
 // timeTest runs one test of a compiled program. A Check passes only if its search was complete.
 func timeTest(b *testing.B, dir, program, test string, fails bool, flags ...string) {
-	want := regexp.MustCompile(`(?m)^--- PASS: ` + test)
+	want := regexp.MustCompile(`(?m)^ *--- PASS: ` + test)
 	if fails {
 		want = regexp.MustCompile(` is violated: `)
 	}
 	measure(b, func(c *cost) {
-		out, err := c.run(b, dir, program, append(flags, "-test.v", "-test.run", "^"+test+"$")...)
+		out, err := c.run(b, dir, program, append(flags, "-test.v", "-test.run", "^"+strings.ReplaceAll(test, "/", "$/^")+"$")...)
 		if !want.Match(out) {
 			b.Fatalf("%v, and the output does not match %s:\n%s", err, want, out)
 		}

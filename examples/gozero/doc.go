@@ -1,3 +1,3 @@
-// Package gozero shows how to check go-zero's RedisLock. The recipe is in its test. It is a module of
-// its own because go-zero has many dependencies.
+// Package gozero checks go-zero's RedisLock as it comes, under locksim test. It is a module of its own because
+// go-zero has many dependencies.
 package gozero

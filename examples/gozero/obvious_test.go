@@ -10,6 +10,7 @@ import (
 	"github.com/zeromicro/go-zero/core/stores/redis"
 
 	"github.com/locksim/locksim"
+	"github.com/locksim/locksim/internal/engine/host"
 	"github.com/locksim/locksim/internal/testkit/child"
 	"github.com/locksim/locksim/internal/testkit/textcheck"
 	"github.com/locksim/locksim/model"
@@ -32,6 +33,9 @@ func (f forwarder) ProcessHook(goredis.ProcessHook) goredis.ProcessHook { return
 
 // With no hook, go-zero dials for itself. A hook leaves the first process's client in its package-level variable.
 func TestObviousAdaptersGetAMessage(t *testing.T) {
+	if host.Patched() {
+		t.Skip("locksim test runs them")
+	}
 	for name, options := range map[string]func(*sim.Process) []redis.Option{
 		"no hook":   func(*sim.Process) []redis.Option { return nil },
 		"dialer":    func(p *sim.Process) []redis.Option { return []redis.Option{redis.WithHook(dialer{p})} },
@@ -43,7 +47,7 @@ func TestObviousAdaptersGetAMessage(t *testing.T) {
 				if passed {
 					t.Errorf("the check passed:\n%s", output)
 				}
-				want := `sim\.Bind`
+				want := `sim\.Bind.*locksim test`
 				if name == "no hook" {
 					want = `uses a real socket.*locksim test`
 				}

@@ -92,3 +92,20 @@ func TestAClientThatOutlivesItsProcess(t *testing.T) {
 		locksim.Check(t, lock)
 	})
 }
+
+// After a failed dial go-redis fails every call by itself. That must not keep a process from being taken down.
+func TestALoopThatRetriesAtOnceEndsWithItsProcess(t *testing.T) {
+	locksim.Check(t, locksim.Program{Processes: 1, Faults: &sim.Faults{Crashes: 1},
+		Invariants: []locksim.Invariant{{Name: "nothing", Holds: func(context.Context, *sim.Process, []string) error { return nil }}},
+		Run: func(_ context.Context, p *sim.Process) error {
+			client := redis.NewClient(&redis.Options{Dialer: p.Dial, PoolSize: 1, MaxRetries: -1})
+			p.Cleanup(func() { _ = client.Close() })
+			for range 3 {
+				for failed := true; failed; {
+					failed = client.Incr(context.Background(), "polls").Err() != nil
+				}
+				time.Sleep(time.Second)
+			}
+			return nil
+		}})
+}

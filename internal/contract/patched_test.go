@@ -12,28 +12,21 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/locksim/locksim"
-	"github.com/locksim/locksim/internal/engine/host"
 	"github.com/locksim/locksim/internal/testkit/child"
+	"github.com/locksim/locksim/internal/testkit/effort"
 	"github.com/locksim/locksim/internal/testkit/textcheck"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
 )
 
-func needPatch(t *testing.T) {
-	t.Helper()
-	if !host.Patched() {
-		t.Skip("it needs locksim test")
-	}
-}
-
 func TestPatchedWatchdogUnderAMutex(t *testing.T) {
-	needPatch(t)
+	effort.Patched(t)
 	locksim.Check(t, locksim.Lock{Require: []model.Property{model.OwnerRelease, model.NoDeadlock, model.Handover}, Processes: 2,
 		Faults: &sim.Faults{Pauses: 1, LostReplies: 1, LateRequests: 1, Total: 1}, Acquire: mutexWatchdog})
 }
 
 func TestPatchedJitter(t *testing.T) {
-	needPatch(t)
+	effort.Patched(t)
 	locksim.Check(t, locksim.Lock{Require: model.Unfenced(), Processes: 2, Faults: onePause,
 		Acquire: func(ctx context.Context, p *sim.Process, key string, ttl time.Duration) (*model.Lease, error) {
 			time.Sleep(rand.N(time.Second))
@@ -42,7 +35,7 @@ func TestPatchedJitter(t *testing.T) {
 }
 
 func TestPatchedBugAtOneEndOfTheJitter(t *testing.T) {
-	needPatch(t)
+	effort.Patched(t)
 	for name, unlucky := range map[string]func() bool{
 		"low":  func() bool { return rand.IntN(100) < 4 },
 		"high": func() bool { return rand.Float64() > 0.96 },
@@ -61,7 +54,7 @@ func TestPatchedBugAtOneEndOfTheJitter(t *testing.T) {
 }
 
 func TestPatchedOwnersAreNotOpaque(t *testing.T) {
-	needPatch(t)
+	effort.Patched(t)
 	r := locksim.Explore(t, locksim.Lock{Acquire: ownedBy(randomOwner), Processes: 2, Faults: onePause})
 	if r.Verdict(model.OwnerRelease) != model.Proved || strings.Contains(r.String(), "opaque names") {
 		t.Errorf("want a proof that assumes nothing of names:\n%s", r)
@@ -70,7 +63,7 @@ func TestPatchedOwnersAreNotOpaque(t *testing.T) {
 
 // Workers that go by their process's name are told apart by nothing but the mutex.
 func TestPatchedWorkersShareAMutex(t *testing.T) {
-	needPatch(t)
+	effort.Patched(t)
 	reentrant := func(ctx context.Context, p *sim.Process, key string, ttl time.Duration) (*model.Lease, error) {
 		if p.Redis().Get(ctx, key).Val() == p.Name() {
 			p.Redis().Del(ctx, key)
@@ -100,7 +93,7 @@ func TestPatchedWorkersShareAMutex(t *testing.T) {
 
 // Real processes do not share a mutex, so one in a package-level variable must not help a lock to a proof.
 func TestPatchedMutexThatProcessesShare(t *testing.T) {
-	needPatch(t)
+	effort.Patched(t)
 	if !child.Inside() {
 		output, passed := child.Test{}.Run(t)
 		if passed {
@@ -119,7 +112,7 @@ func TestPatchedMutexThatProcessesShare(t *testing.T) {
 }
 
 func TestPatchedAClientDialsForItself(t *testing.T) {
-	needPatch(t)
+	effort.Patched(t)
 	r := locksim.Explore(t, locksim.Lock{Processes: 2, Faults: onePause,
 		Acquire: func(ctx context.Context, _ *sim.Process, key string, ttl time.Duration) (*model.Lease, error) {
 			client := redis.NewClient(&redis.Options{Addr: "redis.invalid:6379"})
@@ -139,7 +132,7 @@ func TestPatchedAClientDialsForItself(t *testing.T) {
 }
 
 func TestPatchedMapsOfAnySizeAreRepeatable(t *testing.T) {
-	needPatch(t)
+	effort.Patched(t)
 	lock := after(func(ctx context.Context, p *sim.Process, _ bool) {
 		fields := map[string]any{}
 		for i := range 20 {
@@ -157,7 +150,7 @@ func TestPatchedMapsOfAnySizeAreRepeatable(t *testing.T) {
 
 // Each job below pays twice in one order only. Under plain go test the first is not-found, and the second is proved.
 func TestPatchedOrdersAreVaried(t *testing.T) {
-	needPatch(t)
+	effort.Patched(t)
 	for name, firstOfTwo := range map[string]func() string{
 		"maps": func() string {
 			for key := range map[string]bool{"usual": true, "rare": true} {
@@ -187,7 +180,7 @@ func TestPatchedOrdersAreVaried(t *testing.T) {
 }
 
 func TestPatchedEachProcessHasItsOwnPools(t *testing.T) {
-	needPatch(t)
+	effort.Patched(t)
 	var pool sync.Pool
 	locksim.Check(t, program(onePause, func(ctx context.Context, p *sim.Process) error {
 		if pool.Get() != nil {
@@ -202,7 +195,7 @@ func TestPatchedEachProcessHasItsOwnPools(t *testing.T) {
 }
 
 func TestPatchedAPanicInAGoroutineIsAFinding(t *testing.T) {
-	needPatch(t)
+	effort.Patched(t)
 	lock := after(func(_ context.Context, _ *sim.Process, acquired bool) {
 		if !acquired {
 			go func() { panic("boom") }()
@@ -214,7 +207,7 @@ func TestPatchedAPanicInAGoroutineIsAFinding(t *testing.T) {
 
 // With no fault, under plain go test such a select is not-found.
 func TestPatchedEachCaseOfASelectIsSearched(t *testing.T) {
-	needPatch(t)
+	effort.Patched(t)
 	ready := func() chan bool {
 		c := make(chan bool)
 		close(c)
@@ -238,5 +231,29 @@ func TestPatchedEachCaseOfASelectIsSearched(t *testing.T) {
 		if r.Verdict("the-rule") != want {
 			t.Errorf("want %s:\n%s", want, r)
 		}
+	}
+}
+
+// A library that keeps one client for each address is like this.
+func TestPatchedCacheOfClients(t *testing.T) {
+	effort.Patched(t)
+	clients, notes := map[string]*redis.Client{}, map[string]any{}
+	clientOf := func(addr string) *redis.Client {
+		if clients[addr] == nil {
+			clients[addr], notes[addr] = redis.NewClient(&redis.Options{Addr: addr}), "was dialled"
+		}
+		return clients[addr]
+	}
+	for want, owner := range map[model.Verdict]func() string{model.Proved: randomOwner, model.Violated: func() string { return "me" }} {
+		r := locksim.Explore(t, locksim.Lock{Processes: 2, Rounds: 2, Faults: onePause,
+			Acquire: func(ctx context.Context, _ *sim.Process, key string, ttl time.Duration) (*model.Lease, error) {
+				return takeAs(ctx, clientOf("redis:6379"), key, owner(), ttl)
+			}})
+		if r.Verdict(model.OwnerRelease) != want || strings.Contains(r.String(), "left running") {
+			t.Errorf("want owner-release %s, and every client closed:\n%s", want, r)
+		}
+	}
+	if len(clients) != 0 || len(notes) != 1 {
+		t.Errorf("after the checks the maps hold %v and %v, but only what cannot be closed should stay", clients, notes)
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/locksim/locksim"
-	"github.com/locksim/locksim/internal/engine/host"
 	"github.com/locksim/locksim/internal/testkit/effort"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
@@ -60,9 +59,7 @@ func TestATransactionsDeadlinePassesInAPause(t *testing.T) {
 }
 
 func TestPatchedAClientDialsForItself(t *testing.T) {
-	if !host.Patched() {
-		t.Skip("it needs locksim test")
-	}
+	effort.Patched(t)
 	locksim.Check(t, invoiceJob(sim.Faults{Pauses: 1, LostReplies: 1, Total: 1}, func(ctx context.Context, p *sim.Process) error {
 		db, err := sql.Open("pgx", "postgres://billing:secret@db.invalid/postgres")
 		if err != nil {

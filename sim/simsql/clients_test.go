@@ -9,7 +9,6 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/locksim/locksim"
-	"github.com/locksim/locksim/internal/engine/host"
 	"github.com/locksim/locksim/internal/testkit/effort"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
@@ -61,9 +60,7 @@ func TestAClientDialsThroughItsProcess(t *testing.T) {
 }
 
 func TestPatchedAClientDialsForItself(t *testing.T) {
-	if !host.Patched() {
-		t.Skip("it needs locksim test")
-	}
+	effort.Patched(t)
 	checkOwnClient(t, func(_ *sim.Process, dsn string) (*sql.DB, error) { return sql.Open("mysql", dsn) })
 }
 

@@ -5,14 +5,12 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/locksim/locksim/internal/engine/host"
+	"github.com/locksim/locksim/internal/testkit/effort"
 	"github.com/locksim/locksim/sim"
 )
 
 func TestPatchedTheDefaultClientReachesAStoreByItsName(t *testing.T) {
-	if !host.Patched() {
-		t.Skip("it needs locksim test")
-	}
+	effort.Patched(t)
 	server := counter("counter")
 	twice := func(client func(*sim.Process) *http.Client) []string {
 		return outcomes(t, sim.Faults{}, func(ctx context.Context, p *sim.Process) string {

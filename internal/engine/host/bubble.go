@@ -57,6 +57,8 @@ type Bubble struct {
 	name  string // as in goroutine dumps; "" until Identify
 	hooks *locksimHooks
 
+	cacheWrites cacheWrites
+
 	orders   chan func()
 	done     chan struct{} // an order has been carried out
 	gone     chan error    // the bubble has ended

@@ -21,7 +21,7 @@ var HooksSource string
 
 // attach gives the caller's bubble its hooks. Go's own runtime has no such variable, and it is then nil.
 //
-//go:linkname attach runtime.locksimAttach1
+//go:linkname attach runtime.locksimAttach2
 var attach func(*locksimHooks)
 
 // Patched reports whether the program was built with the patched standard library.
@@ -41,6 +41,7 @@ func (b *Bubble) attachHooks() {
 		Panic:      b.guest.Panicked,
 		PoolGet:    pools.get,
 		PoolPut:    pools.put,
+		MapWrite:   b.cacheWrites.note,
 		Select:     b.selectCase,
 		MapRandom:  uint64(b.order.MapStart),
 		WakeFirst:  b.order.WakeFirst,

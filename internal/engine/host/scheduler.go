@@ -21,7 +21,7 @@ const (
 	// Go begins to collect when the heap has grown by at least 70% of gcPercent. The host does so at 60%.
 	gcPercent    = 600
 	collectAt    = 0.6
-	mostGarbage  = 128 << 20  // or half of what is live. More would save little time
+	mostGarbage  = 80 << 20   // or a quarter of what is live. More would save little time
 	memoryBudget = 1600 << 20 // beyond what the program uses when the check begins
 )
 
@@ -112,5 +112,5 @@ func collectionIsNear() bool {
 	metrics.Read(heap)
 	live, now, goal := float64(heap[0].Value.Uint64()), float64(heap[1].Value.Uint64()), float64(heap[2].Value.Uint64())
 	// At a memory limit there is no room to collect early, and trying would never end.
-	return goal > 1.2*live && now-live > min(collectAt*(goal-live), max(mostGarbage, live/2))
+	return goal > 1.2*live && now-live > min(collectAt*(goal-live), max(mostGarbage, live/4))
 }

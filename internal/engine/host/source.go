@@ -31,13 +31,15 @@ var plumbing = []string{
 func AddPlumbing(prefixes ...string) { plumbing = append(plumbing, prefixes...) }
 
 // isRuntime holds for the functions in which any waiting goroutine ends up.
-func (f frame) isRuntime() bool {
-	return slices.ContainsFunc([]string{"runtime.", "internal/", "sync."}, func(prefix string) bool { return strings.HasPrefix(f.function, prefix) })
+func (f frame) isRuntime() bool { return f.isIn("runtime.", "internal/", "sync.") }
+
+// isIn is given the starts of the names of functions.
+func (f frame) isIn(prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(f.function, prefix) })
 }
 
 func (f frame) isPlumbing() bool {
-	return !strings.HasSuffix(f.file, "_test.go") &&
-		slices.ContainsFunc(plumbing, func(prefix string) bool { return strings.HasPrefix(f.function, prefix) })
+	return !strings.HasSuffix(f.file, "_test.go") && f.isIn(plumbing...)
 }
 
 // isLibrary recognises the module cache by the version in its paths.
@@ -104,6 +106,11 @@ type Stack []uintptr
 func Callers() Stack {
 	pcs := make([]uintptr, 64)
 	return pcs[:runtime.Callers(3, pcs)]
+}
+
+// Passes reports whether the stack has a function whose name starts in one of these ways.
+func (s Stack) Passes(prefixes []string) bool {
+	return slices.ContainsFunc(s.frames(), func(f frame) bool { return f.isIn(prefixes...) })
 }
 
 func (s Stack) hash() (hash uint64) {

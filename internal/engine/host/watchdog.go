@@ -3,6 +3,7 @@ package host
 import (
 	"fmt"
 	"runtime"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"time"
@@ -53,10 +54,11 @@ func (h *Host) watchRun() error {
 		turns, looks int // since the bubble was last at rest
 		nextDump     int
 		cpuBefore    time.Duration
+		firstTurn    int64
 	)
 	for ; s.watched.Load(); runtime.Gosched() {
 		if now := s.rests.Load(); now != rests {
-			rests, turns, looks, nextDump = now, 0, 0, 2 // one turn may be the scheduler's own fairness
+			rests, turns, looks, nextDump, firstTurn = now, 0, 0, 2, nanotime() // one turn may be the scheduler's own fairness
 			continue
 		}
 		if turns++; turns == 2 {
@@ -66,7 +68,15 @@ func (h *Host) watchRun() error {
 		if turns < nextDump && !spins {
 			continue
 		}
-		s.interrupted.Store(true)
+		// Code that switches goroutines often or calls runtime.Gosched, as gRPC does, gives it turns too. A dump is slow, and would
+		// only show that code running. Gosched changes the order of goroutines, unless the runtime is patched.
+		busy := time.Duration(nanotime()-firstTurn) < interruptedAfter && othersCanRun()
+		if !busy || !Patched() {
+			s.interrupted.Store(true)
+		}
+		if busy {
+			continue
+		}
 		all := busyBubble()
 		awake := slices.DeleteFunc(slices.Clone(all), goroutine.letsTimePass)
 		if i := slices.IndexFunc(awake, goroutine.usesSocket); i >= 0 {
@@ -91,6 +101,12 @@ func (h *Host) watchRun() error {
 		cpuBefore = cpuTime() // what other tests used meanwhile does not count
 	}
 	return nil
+}
+
+func othersCanRun() bool {
+	runnable := []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}}
+	metrics.Read(runnable)
+	return runnable[0].Value.Uint64() > 0
 }
 
 // sleep reports whether a whole interval has passed. It ends when the next run begins.

@@ -19,14 +19,18 @@ type Library struct {
 	Loops []string
 	// Connects names the functions by which code asks for a connection, and for nothing else.
 	Connects []string
+	// KeepsDialErrors lists the starts of the names of functions whose dials must succeed even in a process that is being taken
+	// down. Their client would otherwise fail later calls by itself, and a loop that retries at once could no longer be ended.
+	KeepsDialErrors []string
 }
 
-var loops, connects []string
+var loops, connects, keepsDialErrors []string
 
 // Register is for an init function.
 func Register(l Library) {
 	host.AddPlumbing(l.Plumbing...)
 	loops, connects = append(loops, l.Loops...), append(connects, l.Connects...)
+	keepsDialErrors = append(keepsDialErrors, l.KeepsDialErrors...)
 }
 
 // CalledAt is " at " and the caller's line of the code under test, or "", for a client's errors.
@@ -82,6 +86,20 @@ func Client[T any](p *Process, server int, create func() (client T, closing func
 	}
 	value, _ := reflect.TypeAssert[*T](found.value)
 	return *value
+}
+
+// ownCachedClients binds the entries that the process has made in a library's cache of clients. It closes
+// those clients after all else that it cleans up, as the end of a real process would.
+func (p *Process) ownCachedClients() {
+	for _, entry := range p.bubble.NewCacheEntries() {
+		p.mu.Lock()
+		p.bindings, p.remembers = append(p.bindings, entry.Swap), true
+		p.cleanups = slices.Insert(p.cleanups, 0, func() {
+			defer func() { _ = recover() }() // the code may have closed it already
+			_ = entry.Client.Close()
+		})
+		p.mu.Unlock()
+	}
 }
 
 func (p *Process) closeClients() {

@@ -34,6 +34,7 @@ func (p *Process) serve(inputs []Input) (outputs []Output, failure error) {
 		p.seedMathRand(in)
 		p.expect(in, p.setup.Narrate || last)
 		p.apply(in)
+		p.ownCachedClients()
 		if outputs[i], failure = p.collect(); failure != nil {
 			return outputs[:i+1], failure
 		}

@@ -8,19 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/locksim/locksim/internal/engine/host"
 	"github.com/locksim/locksim/internal/engine/process"
+	"github.com/locksim/locksim/internal/testkit/effort"
 )
 
-func needPatch(t *testing.T) {
-	t.Helper()
-	if !host.Patched() {
-		t.Skip("it needs locksim test")
-	}
-}
-
 func TestPatchedTimePassesUnderAMutex(t *testing.T) {
-	needPatch(t)
+	effort.Patched(t)
 	var mu sync.Mutex
 	var rw sync.RWMutex
 	rt := open(t)
@@ -40,7 +33,7 @@ func TestPatchedTimePassesUnderAMutex(t *testing.T) {
 }
 
 func TestPatchedV2IsSeededForEachProcessAndJob(t *testing.T) {
-	needPatch(t)
+	effort.Patched(t)
 	rt, setup := open(t), setupOf(func(_ context.Context, p *process.Process) { say(p, rand.Uint64()) })
 	if rand.Uint64(); rt.UsesMathRand() {
 		t.Error("a draw by the test counts as the code's")
@@ -60,7 +53,7 @@ func TestPatchedV2IsSeededForEachProcessAndJob(t *testing.T) {
 }
 
 func TestPatchedV2KeepsToItsBand(t *testing.T) {
-	needPatch(t)
+	effort.Patched(t)
 	rt := open(t)
 	for _, draw := range []func() float64{rand.Float64, func() float64 { return rand.N(time.Second).Seconds() }} {
 		setup := setupOf(func(_ context.Context, p *process.Process) {

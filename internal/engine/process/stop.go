@@ -25,6 +25,7 @@ func (p *Process) stop() {
 	p.cancel()
 	p.awaitRound(p.setup.Patience)
 	p.settle() // a client may log that it is closed while a call is on its way out
+	p.ownCachedClients()
 	p.runCleanups()
 	p.closeClients()
 	if p.settle(); !p.bubble.Dormant() {

@@ -19,6 +19,8 @@ func init() {
 	process.Register(process.Library{
 		Plumbing: []string{goRedis, oldGoRedis, redigo, "github.com/redis/rueidis.", "github.com/valkey-io/valkey-go."},
 		Connects: []string{redigo + "redis.Dial", redigo + "redis.DialContext", redigo + "redis.DialURL", redigo + "redis.DialURLContext"},
+
+		KeepsDialErrors: []string{goRedis, oldGoRedis},
 	})
 }
 

@@ -5,6 +5,8 @@ package effort
 import (
 	"os"
 	"testing"
+
+	"github.com/locksim/locksim/internal/engine/host"
 )
 
 // Release reports whether the slow tests are to run.
@@ -23,5 +25,13 @@ func Long(t testing.TB) {
 	t.Helper()
 	if !Release() {
 		t.Skip("this is slow, and runs with LOCKSIM_RELEASE=1")
+	}
+}
+
+// Patched skips a test, unless it was built by locksim test.
+func Patched(t testing.TB) {
+	t.Helper()
+	if !host.Patched() {
+		t.Skip("it needs " + host.PatchedCommand)
 	}
 }

@@ -16,7 +16,7 @@ type edit struct {
 // edits change nothing for a goroutine outside a simulated process, except the two that fix the hash keys.
 var edits = []edit{
 	// Each bubble can have hooks.
-	{"runtime/synctest.go", "type synctestBubble struct {", "@ locksim *locksimHooks"},
+	{"runtime/synctest.go", "type synctestBubble struct {", "@ locksim *locksimHooks; locksimController *g"},
 
 	// Time passes while a goroutine waits for a mutex, as it does while one waits for a sync.Cond.
 	{"runtime/sema.go", "\t// Harder case:\n", "if h := LocksimHooks(); h != nil && reason.isMutexWait() { h.MutexWaits++; reason = waitReasonSyncCondWait }; @"},
@@ -24,6 +24,9 @@ var edits = []edit{
 	// Goroutines that wake run in a fixed order, even under the race detector.
 	{"runtime/proc.go", "if randomizeScheduler && next && randn(2) == 0 {",
 		"if b := gp.bubble; b != nil && b.locksim != nil { next = next && !b.locksim.WakeFirst } else @"},
+
+	// One that gives way goes to the end of that order, and not to the global queue, from which it would come back at any time.
+	{"runtime/proc.go", "func Gosched() {", "@ if gp := getg(); LocksimHooks() != nil && gp != gp.bubble.locksimController { goyield(); return }"},
 
 	// A select with several ready cases asks which to take.
 	{"runtime/select.go", "\tlockorder = lockorder[:norder]\n", "locksimSelect(scases, nsends, pollorder); @"},
@@ -43,6 +46,11 @@ var edits = []edit{
 	{"hash/maphash/maphash_runtime.go hash/maphash/maphash.go", linkToRand, linkToOriginalRand},
 	{"math/rand/rand.go", linkToRand, linkToOriginalRand},
 	{"os/tempfile.go", linkToRand, linkToOriginalRand},
+
+	// A process tells of its writes to maps that it has not made. Their seeds show which those are, and so it leaves them as they are.
+	{"internal/runtime/maps/runtime_faststr.go", "func runtime_mapassign_faststr(typ *abi.MapType, m *Map, key string) unsafe.Pointer {",
+		"@ if m != nil && locksimShared(m.seed) { locksimWrite(&typ.Type, unsafe.Pointer(m), key) }"},
+	{"internal/runtime/maps/map.go", "\tif m.used == 0 {\n\t\t// Reset the hash seed", "\tif m.used == 0 && !locksimShared(m.seed) {\n\t\t// Reset the hash seed"},
 
 	// Each process has its own random numbers, host name, process ID and pools.
 	{"math/rand/v2/rand.go", "func (runtimeSource) Uint64() uint64 {", "@ if h := hooks(); h != nil { return h.Uint64() }"},
@@ -77,9 +85,10 @@ const (
 // additions are new files, by their paths.
 func additions() map[string]string {
 	files := map[string]string{
-		"runtime/locksim_hooks.go": strings.Replace(host.HooksSource, "package host", "package runtime", 1),
-		"runtime/locksim.go":       runtimeSource,
-		"net/http/locksim.go":      httpSource,
+		"runtime/locksim_hooks.go":         strings.Replace(host.HooksSource, "package host", "package runtime", 1),
+		"runtime/locksim.go":               runtimeSource,
+		"internal/runtime/maps/locksim.go": mapsSource,
+		"net/http/locksim.go":              httpSource,
 	}
 	for dir, name := range map[string]string{"math/rand/v2": "rand", "os": "os", "sync": "sync", "net": "net", "internal/poll": "poll"} {
 		files[dir+"/locksim.go"] = "package " + name + "\n\nimport \"runtime\"\n\nfunc hooks() *runtime.LocksimHookSet { return runtime.LocksimHooks() }\n"
@@ -89,12 +98,12 @@ func additions() map[string]string {
 
 const runtimeSource = `package runtime
 
-import _ "unsafe"
+import "unsafe"
 
 type LocksimHookSet = locksimHooks
 
-//go:linkname locksimAttach1
-var locksimAttach1 = func(h *locksimHooks) { getg().bubble.locksim = h }
+//go:linkname locksimAttach2
+var locksimAttach2 = func(h *locksimHooks) { getg().bubble.locksim, getg().bubble.locksimController = h, getg() }
 
 // LocksimHooks returns those of the caller's simulated process, or nil.
 //
@@ -113,6 +122,17 @@ func rand() uint64 {
 		return h.MapRandom
 	}
 	return locksimRand()
+}
+
+//go:linkname locksimShared internal/runtime/maps.locksimShared
+func locksimShared(seed uintptr) bool {
+	h := LocksimHooks()
+	return h != nil && seed != uintptr(h.MapRandom)
+}
+
+//go:linkname locksimWrite internal/runtime/maps.locksimWrite
+func locksimWrite(typ *_type, m unsafe.Pointer, key string) {
+	LocksimHooks().MapWrite(*(*any)(unsafe.Pointer(&eface{typ, m})), key)
 }
 
 // locksimSelect moves the case that the process picks to the front of the order in which cases are tried.
@@ -155,6 +175,20 @@ func locksimReady(c *hchan, send bool) bool {
 	}
 	return c.closed != 0 || c.qcount > 0 || c.sendq.first != nil
 }
+`
+
+const mapsSource = `package maps
+
+import (
+	"internal/abi"
+	"unsafe"
+)
+
+//go:linkname locksimShared
+func locksimShared(seed uintptr) bool
+
+//go:linkname locksimWrite
+func locksimWrite(typ *abi.Type, m unsafe.Pointer, key string)
 `
 
 const httpSource = `package http
