@@ -50,7 +50,7 @@ func workloads() []workload {
 	check("jitter", unfenced(locksim.Lock{Acquire: jitteringLock}))
 	check("watchdog", unfenced(locksim.Lock{Acquire: renewingLock}))
 	check("redsync-3", unfenced(locksim.Lock{Acquire: libraries.Redsync, Servers: 3}))
-	check("workers", locksim.Lock{Acquire: counterLock, Processes: 1, Workers: 3})
+	check("workers", locksim.Lock{Acquire: counterLock, Processes: 1, Workers: 2})
 	check("four-faults", locksim.Lock{Acquire: counterLock, Faults: &sim.Faults{Crashes: 1, Pauses: 1, LostReplies: 1, LateRequests: 1}})
 	check("two-rounds", locksim.Lock{Acquire: counterLock, Processes: 2, Rounds: 2})
 	check("election", subject("fixed/election-tick-row"))

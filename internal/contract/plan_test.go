@@ -102,6 +102,17 @@ func TestAFieldThatIsSetIsHonoured(t *testing.T) {
 	}
 }
 
+func TestALoneProcessNeedsASecondRoundOnlyIfItHasOneWorker(t *testing.T) {
+	for workers, want := range map[int]bool{1: true, 2: false} {
+		faults := sim.DefaultFaults()
+		faults.Total, faults.Pauses = 1, 0
+		ran := passesOf(t, locksim.Explore(t, locksim.Lock{Acquire: plainLock, Processes: 1, Workers: workers, Faults: faults}))
+		if slices.Contains(ran, "rounds") != want {
+			t.Errorf("with %d workers, the passes are %q", workers, ran)
+		}
+	}
+}
+
 // first has every job begin with f.
 func first(f func(*sim.Process)) func(*locksim.Program) {
 	return func(program *locksim.Program) {

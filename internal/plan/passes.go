@@ -129,7 +129,7 @@ func init() {
 				}
 			},
 			needless: func(r *run) string {
-				// A second job in a process that keeps nothing, not even its name, is just like a job in another process.
+				// A second job in a process that keeps nothing, not even its name, is just like a job of another process or worker.
 				switch tree := r.World(&r.Main.Target).Tree; {
 				case r.Scenario.Shape == scenario.Leader:
 					return ""
@@ -139,7 +139,7 @@ func init() {
 					return ""
 				case r.Scenario.Shape == scenario.Program:
 					return "the program uses neither Local nor Bind, and its rules may count its jobs"
-				case r.Session.Runtime.Named() || tree.OutlivesJobs() || r.Main.World.Processes == 1:
+				case r.Session.Runtime.Named() || tree.OutlivesJobs() || r.Main.World.Processes*r.Main.World.Workers == 1:
 					return ""
 				}
 				return "the code keeps nothing from one job to the next"
