@@ -141,8 +141,8 @@ func (p *Process) checkCaller() error {
 		p.rt.host.Fail(err)
 		return err
 	}
-	err := fmt.Errorf("a process uses a client of another process%s. Get it from p each time, keep it with "+
-		"sim.Local, or if it has to be in a package-level variable, use sim.Bind", CalledAt())
+	err := fmt.Errorf("a process uses a client of another process%s. Get it from p each time, or keep it with "+
+		"sim.Local. Does it have to be in a package-level variable? %s", CalledAt(), bindCure)
 	if running, ok := p.rt.host.Running().(guest); ok {
 		running.p.mu.Lock() // with no Signal, which from outside its bubble would be fatal
 		defer running.p.mu.Unlock()

@@ -20,8 +20,11 @@ const (
 	childProcesses   = 8 // that the child starts before it takes the survivor for harmless
 )
 
-const bindAdvice = "It is kept in a package-level variable, perhaps a library's cache of clients. Give each process its own copy of " +
-	"that variable with sim.Bind. If it is a map with string keys, as in go-zero, " + host.PatchedCommand + " does that for you"
+const (
+	bindAdvice = "It is kept in a package-level variable, perhaps a library's cache of clients. " + bindCure
+	bindCure   = "Give each process its own copy of that variable with sim.Bind. If it is a map with string keys, as in go-zero, " +
+		host.PatchedCommand + " does that for you"
+)
 
 // watchSurvival is told of a process that has been taken down.
 func (rt *Runtime) watchSurvival(p *Process) {
