@@ -12,6 +12,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # Deprecated, but the code under test uses them. A cached run may not report them, so a nolint comment would count as unused.
+      - linters: [staticcheck]
+        text: 'SA1019: (\w*rand\.Seed|grpc\.WithBlock) '
 formatters:
   enable:
     - gofmt

@@ -82,7 +82,7 @@ func TestAssumesThatAnElectionSendsOnlyJSONLeasesOnTheVirtualClock(t *testing.T)
 func TestAssumesThatJitterComesFromMathRand(t *testing.T) {
 	t.Setenv("GODEBUG", "randseednop=0")
 	draw := func() time.Duration {
-		rand.Seed(1) //nolint:staticcheck // as the simulator does
+		rand.Seed(1) // as the simulator does
 		return wait.Jitter(time.Second, 1.2)
 	}
 	if first, second := draw(), draw(); first != second {

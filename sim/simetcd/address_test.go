@@ -47,7 +47,7 @@ func TestPatchedClaimByAddress(t *testing.T) {
 func TestPatchedMutexByAddress(t *testing.T) {
 	effort.Patched(t)
 	locksim.Check(t, locksim.Lock{Services: etcd, TTL: ttl, Processes: 2, Faults: &sim.Faults{Crashes: 1}, Require: model.Unfenced(),
-		Acquire: func(ctx context.Context, p *sim.Process, resource string, ttl time.Duration) (*model.Lease, error) {
+		Acquire: func(ctx context.Context, _ *sim.Process, resource string, ttl time.Duration) (*model.Lease, error) {
 			client, err := clientByAddress()
 			if err != nil {
 				return nil, err

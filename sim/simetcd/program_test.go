@@ -47,7 +47,7 @@ func TestAProductionConfigReachesTheServer(t *testing.T) {
 		config := simetcd.Config(p)
 		config.Username, config.Password = "payer", "secret"
 		config.DialTimeout = time.Second
-		config.DialOptions = append(config.DialOptions, grpc.WithBlock()) //nolint:staticcheck // much production code still has it
+		config.DialOptions = append(config.DialOptions, grpc.WithBlock()) // deprecated, but much production code still has it
 		client, err := clientv3.New(config)
 		if err != nil {
 			t.Error(err)

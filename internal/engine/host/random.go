@@ -63,7 +63,7 @@ func (m *MathRand) EverDrawn() bool { return mathrand.Int63() != m.twin.Int63() 
 // Set takes about 10 µs.
 func (m *MathRand) Set(to Position) {
 	m.last = to
-	mathrand.Seed(to.Seed) //nolint:staticcheck // the code under test uses the global generator
+	mathrand.Seed(to.Seed) // the code under test uses the global generator
 	for range to.Skip {
 		mathrand.Int63()
 	}
