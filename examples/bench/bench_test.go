@@ -108,6 +108,9 @@ func BenchmarkBuild(b *testing.B) {
 		build(b, new(cost))
 		measure(b, func(c *cost) { build(b, c, "-overlay", edit(b, filepath.Join(dir, "lock.go"))) })
 	})
+	b.Run("after-an-edit-without-its-test", func(b *testing.B) { // what the lock's own package takes, which does not import locksim
+		measure(b, func(c *cost) { c.mustRun(b, dir, "go", "build", "-overlay", edit(b, filepath.Join(dir, "lock.go"))) })
+	})
 	b.Run("empty-cache", func(b *testing.B) {
 		measure(b, func(c *cost) {
 			b.Setenv("GOCACHE", b.TempDir())
