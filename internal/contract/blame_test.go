@@ -10,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/locksim/locksim"
+	"github.com/locksim/locksim/internal/testkit/textcheck"
 	"github.com/locksim/locksim/model"
 	"github.com/locksim/locksim/sim"
 )
@@ -75,4 +76,17 @@ func TestARenewalInTheWrongUnitIsNamed(t *testing.T) {
 	if story := r.Story(model.NoDeadlock); !strings.Contains(story, "sets its expiry to 8h20m0s") {
 		t.Errorf("the story does not explain the renewal:\n%s%s", r, story)
 	}
+}
+
+func TestARefusedAttemptIsNotSaidToTakeTheLock(t *testing.T) {
+	const count = `redis.call("incr", KEYS[1]) redis.call("pexpire", KEYS[1], ARGV[1]) return redis.call("get", KEYS[1])`
+	r := locksim.Explore(t, locksim.Lock{Processes: 2, Faults: noFaults,
+		Acquire: func(ctx context.Context, p *sim.Process, key string, ttl time.Duration) (*model.Lease, error) {
+			if attempts, err := p.Redis().Eval(ctx, count, []string{key}, ttl.Milliseconds()).Int(); attempts != 1 {
+				return nil, err
+			}
+			return &model.Lease{Release: func(context.Context) error { return nil }}, nil
+		}})
+	textcheck.Has(t, r.Story(model.NoDeadlock), `A's EVAL \S+ takes the lock`, `C's EVAL \S+ does not get it, but puts off its expiry`)
+	textcheck.Has(t, r.Story(model.Handover), `A's EVAL \S+ takes the lock, and A sends nothing after that`)
 }

@@ -123,6 +123,17 @@ func (s story) nextRival(h holding) (holding, bool) {
 	return holding{}, false
 }
 
+// beforeRefusedAttempts goes back past processes that met no fault and did not get the lock. Such a process has only
+// changed the holder's record, as when the lock counts attempts.
+func (s story) beforeRefusedAttempts(h holding) holding {
+	struck := s.first(0, func(step report.Step) bool { return step.Fault && step.Who == h.process }) >= 0
+	earlier, ok := s.latestHolding(func(e holding) bool { return e.server == h.server && e.lost == h.began && e.successor == h.process })
+	if struck || !ok || s.everBelieves(h.process) {
+		return h
+	}
+	return s.beforeRefusedAttempts(earlier)
+}
+
 // latestHolding finds the last one that matches.
 func (s story) latestHolding(m func(holding) bool) (holding, bool) {
 	for _, h := range slices.Backward(s.holdings()) {

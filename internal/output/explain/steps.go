@@ -134,6 +134,8 @@ func (s story) outcome(i int) string {
 		return "has begun"
 	case step.Exchange == nil || step.Exchange.Reply == nil:
 		return "has to wait"
+	case answersError(step):
+		return fmt.Sprintf(`answers "%.60s"`, step.Result)
 	}
 	return fmt.Sprintf("answers %.60s", step.Result)
 }

@@ -26,6 +26,7 @@ func (s story) lockStays() cause {
 	if !ok {
 		return s.nobodyHasIt()
 	}
+	h = s.beforeRefusedAttempts(h)
 	took, taken := fmt.Sprintf("%s takes the %s", s.command(h.taken), s.lock()), s.Steps[h.taken]
 	latest := s.latest(s.last(), commandOf(h.process))
 	if keepsSession(taken) {
