@@ -77,6 +77,36 @@ func TestARetryChargesTwice(t *testing.T) {
 		return p.Call(ctx, "charge")
 	}, atMostOneEffect))
 	textcheck.Shows(t, r.Story(rule), `0s A call: charge done \(reply lost\)`, `5s A call: charge done <- 2 payments`)
+	textcheck.Has(t, r.Story(rule), `A makes the call at 0s, after its SETNX`, `A makes it again at 5s`)
+}
+
+func TestTheAdviceOnARepeatedCallFitsItsCause(t *testing.T) {
+	for advice, job := range map[string]func(ctx context.Context, p *sim.Process) error{
+		"may still take effect": func(ctx context.Context, p *sim.Process) error {
+			if first, err := p.Redis().SetNX(ctx, "claimed", 1, 0).Result(); !first || p.Call(ctx, "charge") == nil {
+				return err
+			}
+			return p.Call(ctx, "charge")
+		},
+		"An error says nothing about who has won": func(ctx context.Context, p *sim.Process) error {
+			if first, err := p.Redis().SetNX(ctx, "claimed", 1, 0).Result(); !first && err == nil {
+				return nil
+			}
+			return p.Call(ctx, "charge")
+		},
+		"Both jobs read before either has written": func(ctx context.Context, p *sim.Process) error {
+			if found, err := p.Redis().Exists(ctx, "claimed").Result(); found > 0 || err != nil {
+				return err
+			}
+			return errors.Join(p.Redis().Set(ctx, "claimed", 1, 0).Err(), p.Call(ctx, "charge"))
+		},
+	} {
+		report, err := locksim.Explore(t, program(&sim.Faults{FailedCalls: 1}, job, atMostOneEffect)).MarshalJSON()
+		if err != nil {
+			t.Fatal(err)
+		}
+		textcheck.Has(t, string(report), `"advice": ?"[^"]*`+advice)
+	}
 }
 
 // The call is first made after a fault, when the search is well under way.

@@ -59,7 +59,7 @@ func TestAPassingCheckSaysWhatItLeftOut(t *testing.T) {
 		return
 	}
 	output, passed := child.Test{}.Run(t)
-	textcheck.Has(t, output, `searched: .* 2 processes`, `not tried: crash, pause, .*cancel, disconnect, .*\n`, `no errors: width_test\.go:\d+ \(`)
+	textcheck.Has(t, output, `searched: .* 2 processes`, `not tried: crash, pause, .*cancel, disconnect, .*\n`, `not tried: width_test\.go:\d+ with a failed call`)
 	if !passed || strings.Count(output, "\n") > 15 {
 		t.Errorf("want a pass, in a few lines:\n%s", output)
 	}

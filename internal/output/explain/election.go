@@ -28,10 +28,11 @@ func asksOf(process string) match {
 	}
 }
 
-// decision finds the command on whose answer a process acts. That is its last, or in an election its last write of that tick.
+// decision finds the command on whose answer a process acts. That is its last other one, or in an election its last write of that tick.
 func (s story) decision(act int) int {
 	process := s.Steps[act].Who
-	began, latest := s.latest(act, beginOf(process)), s.latest(act, asksOf(process))
+	began := s.latest(act, beginOf(process))
+	latest := s.latest(act, func(step report.Step) bool { return asksOf(process)(step) && step.Text != s.Steps[act].Text })
 	if latest < began || latest < 0 {
 		return -1
 	}

@@ -92,7 +92,7 @@ func (s story) fault(i int) string {
 	case owned || step.Cause == fault.Skew || step.Cause == fault.ClockJump:
 		return step.Who + "'s " + its
 	case isCommand(step):
-		return s.command(i) + " meets a " + step.Cause.String()
+		return s.command(i) + " meets the " + step.Cause.String()
 	case step.Cause == fault.Slow && s.latest(i, commandOf(step.Who)) >= 0:
 		return step.Who + " " + strings.Replace(step.Text, "that reply", "the reply to its "+s.verb(s.latest(i, commandOf(step.Who))), 1)
 	case step.Cause == fault.FailedCall:

@@ -127,9 +127,12 @@ func (s story) verb(i int) string {
 // outcome is what came of a command, as in "answers 0".
 func (s story) outcome(i int) string {
 	step := s.Steps[i]
+	later := s.first(i+1, func(next report.Step) bool { return next.Exchange != nil && render.Who(next) == s.who(i) })
 	switch {
 	case failed(step):
 		return "fails"
+	case step.Exchange != nil && step.Exchange.Reply == nil && later >= 0 && s.Steps[later].Kind == report.Reply:
+		return s.outcome(later)
 	case step.Result == "(is under way)":
 		return "has begun"
 	case step.Exchange == nil || step.Exchange.Reply == nil:

@@ -42,7 +42,7 @@ func Passed(r *report.Report) string {
 	b.addList("also", " (each is a pass: a smaller search of its own)", passesRun(r.Coverage))
 	b.addList("skipped", "", r.Coverage.Skipped)
 	b.addList("not tried", "", r.Coverage.Untried)
-	b.addList("no errors", " (calls there never failed)", r.Coverage.NeverFailed)
+	b.addList("not tried", " with a failed call", r.Coverage.NeverFailed)
 	b.add("warning", r.Warnings...)
 	return b.String()
 }
@@ -182,7 +182,7 @@ func (b *lines) addGaps(r *report.Report) {
 	b.addList("skipped", "", r.Coverage.Skipped)
 	b.addList("not tried", "", r.Coverage.Untried)
 	b.addList("not tried", " as lengths: the code teaches them, but they outlast the run", texts(r.Bounds.TooLong))
-	b.addList("no errors", " (calls there never failed)", r.Coverage.NeverFailed)
+	b.addList("not tried", " with a failed call", r.Coverage.NeverFailed)
 	b.add("assumed", r.Assumptions...)
 	b.add("warning", r.Warnings...)
 }

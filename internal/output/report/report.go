@@ -53,7 +53,7 @@ type Coverage struct {
 	Passes      []Pass     `json:"passes,omitempty"`
 	Skipped     []string   `json:"skipped_passes,omitempty"` // by Search.Skip
 	Sightings   []Sighting `json:"sightings"`
-	NeverFailed []string   `json:"never_failed,omitempty"`   // the lines of the code under test whose calls never did
+	NeverFailed []string   `json:"never_failed,omitempty"`   // the lines of the code under test that no failed call struck
 	Untried     []string   `json:"untried_faults,omitempty"` // the kinds that the bounds leave out
 }
 

@@ -154,7 +154,7 @@ func (s *Session) addCoverage(r *report.Report, o *plan.Outcome) {
 	for kind := range fault.Kinds {
 		row := kind.Row()
 		if s.engine.Main.World.Budget.Most[kind] > 0 && !slices.Contains(c.Skipped, plan.Faults) {
-			add(scenario.Sighting{What: "a " + row.Name + " struck", Warning: "no " + row.Name + " ever struck"}, o.Struck[kind] > 0)
+			add(scenario.Sighting{What: withArticle(row.Name) + " struck", Warning: "no " + row.Name + " ever struck"}, o.Struck[kind] > 0)
 		} else if o.Tried[kind] == 0 {
 			c.Untried = append(c.Untried, row.Name)
 		}
@@ -184,4 +184,11 @@ func (s *Session) describeSize(size check.Size) string {
 		text += " and " + s.describeSize(check.Size{Processes: s.engine.Main.World.Processes, Faults: size.Faults - 1})
 	}
 	return text
+}
+
+func withArticle(noun string) string {
+	if strings.ContainsAny(noun[:1], "aeiou") {
+		return "an " + noun
+	}
+	return "a " + noun
 }
