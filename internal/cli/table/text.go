@@ -183,8 +183,12 @@ func nextStep(rows []Row, style Style) string {
 	return best
 }
 
+// suggestion gives a long command a line of its own, since a wrapped one could not be copied.
 func suggestion(purpose, command string) string {
-	return fmt.Sprintf("%-20s %s\n", purpose+":", command)
+	if line := fmt.Sprintf("%-20s %s", purpose+":", command); len(line) <= width {
+		return line + "\n"
+	}
+	return purpose + ":\n  " + command + "\n"
 }
 
 func explainCommand(row Row, p model.Property, flags string) string {
