@@ -77,7 +77,7 @@ func TestARetryChargesTwice(t *testing.T) {
 		return p.Call(ctx, "charge")
 	}, atMostOneEffect))
 	textcheck.Shows(t, r.Story(rule), `0s A call: charge done \(reply lost\)`, `5s A call: charge done <- 2 payments`)
-	textcheck.Has(t, r.Story(rule), `A makes the call at 0s, after its SETNX`, `A makes it again at 5s`)
+	textcheck.Has(t, r.Story(rule), `A makes the call at 0s, after its SET`, `A makes it again at 5s`)
 }
 
 func TestTheAdviceOnARepeatedCallFitsItsCause(t *testing.T) {
