@@ -63,3 +63,36 @@ func TestPatchedMutexByAddress(t *testing.T) {
 			return &model.Lease{Lost: session.Done(), Release: release}, nil
 		}})
 }
+
+// This is TestDoneClosesUpToASecondLate. It shows only if the first keep-alive is sent as soon as a real one is.
+func TestPatchedDoneClosesLateByAddress(t *testing.T) {
+	effort.Patched(t)
+	for grace, want := range map[time.Duration]model.Verdict{900 * time.Millisecond: model.Violated, time.Second: model.Proved} {
+		r := locksim.Explore(t, locksim.Leader{Services: etcd, Grace: grace, Faults: &sim.Faults{Partitions: 1},
+			Run: func(ctx context.Context, _ *sim.Process, lead func(context.Context)) error {
+				client, err := clientByAddress()
+				if err != nil {
+					return err
+				}
+				defer client.Close()
+				session, err := concurrency.NewSession(client, concurrency.WithTTL(10))
+				if err != nil {
+					return err
+				}
+				defer session.Close()
+				if err := concurrency.NewElection(session, "leader").Campaign(ctx, "me"); err != nil {
+					return err
+				}
+				soon, cancel := context.WithTimeout(ctx, 2*time.Second)
+				defer cancel()
+				if _, err := client.KeepAliveOnce(soon, session.Lease()); err != nil {
+					return err
+				}
+				serve(ctx, session, lead)
+				return nil
+			}})
+		if t.Log(r.Story(model.OneLeader)); r.Verdict(model.OneLeader) != want {
+			t.Errorf("with a grace of %v, want one-leader %s:\n%s", grace, want, r)
+		}
+	}
+}

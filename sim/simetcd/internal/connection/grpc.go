@@ -56,7 +56,7 @@ func (c *connection) receive(_ any, client grpc.ServerStream) error {
 	name, _ := grpc.MethodFromServerStream(client)
 	switch name {
 	case keepAliveMethod:
-		return relay[pb.LeaseKeepAliveRequest, pb.LeaseKeepAliveResponse](client, c.openKeepAlives(ctx, true))
+		return relay[pb.LeaseKeepAliveRequest, pb.LeaseKeepAliveResponse](client, c.openKeepAlives(ctx, false))
 	case watchMethod:
 		return relay[pb.WatchRequest, pb.WatchResponse](client, c.openWatches(ctx))
 	}

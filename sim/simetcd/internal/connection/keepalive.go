@@ -17,7 +17,7 @@ import (
 type keepAlives struct {
 	stream
 	c      *connection
-	looped bool // the stream is that of the client's loop, not of one KeepAliveOnce
+	looped bool // the stream is known to be that of the client's loop, not of one KeepAliveOnce
 
 	// repeated has an entry for each lease whose keep-alive awaits its answer, which is true if the client
 	// has sent it again since, as it does twice a second. The repeats would queue behind the first and
