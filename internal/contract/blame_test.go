@@ -90,3 +90,8 @@ func TestARefusedAttemptIsNotSaidToTakeTheLock(t *testing.T) {
 	textcheck.Has(t, r.Story(model.NoDeadlock), `A's EVAL \S+ takes the lock`, `C's EVAL \S+ does not get it, but puts off its expiry`)
 	textcheck.Has(t, r.Story(model.Handover), `A's EVAL \S+ takes the lock, and A sends nothing after that`)
 }
+
+func TestAWorkerThatFreesAnothersLockIsNamed(t *testing.T) {
+	r := locksim.Explore(t, locksim.Lock{Acquire: ownedBy(func() string { return "me" }), Processes: 1, Workers: 2, Faults: &sim.Faults{LostReplies: 1}})
+	textcheck.Has(t, r.Story(model.OwnerRelease), `A\.2's SET \S+ takes the lock, and A\.1's EVAL \S+ frees it`)
+}

@@ -116,7 +116,11 @@ func (s story) repeatsAny(i int, words []string) bool {
 }
 
 func (s story) freedByItself(h holding) cause {
-	c := because("", fmt.Sprintf("%s takes the %s, and its own %s frees it.", s.command(h.taken), s.lock(), s.verb(h.lost)), s.rivalTakes(h))
+	frees := "its own " + s.verb(h.lost)
+	if s.who(h.lost) != s.who(h.taken) { // another worker of the process
+		frees = s.command(h.lost)
+	}
+	c := because("", fmt.Sprintf("%s takes the %s, and %s frees it.", s.command(h.taken), s.lock(), frees), s.rivalTakes(h))
 	delayed := s.latest(h.taken, faultOf(fault.LateRequest))
 	switch {
 	case delayed >= 0 && s.Steps[delayed].Text == s.Steps[h.lost].Text:
