@@ -41,14 +41,21 @@ func sentOnce(_ context.Context, _ *sim.Process, effects []string) error {
 	return nil
 }
 
+func sentAtAll(_ context.Context, _ *sim.Process, effects []string) error {
+	if len(effects) == 0 {
+		return errors.New("the report was not sent")
+	}
+	return nil
+}
+
 // workOffOneTask is timed by the benchmark, at sizes that show how the search grows. docs/performance.md explains why.
-func workOffOneTask(t *testing.T, servers, crashes int, lifetime time.Duration) *locksim.Report {
+func workOffOneTask(t *testing.T, servers, crashes int, lifetime time.Duration, also ...locksim.Invariant) *locksim.Report {
 	t.Helper()
 	effort.Patched(t)
 	r := locksim.Explore(t, locksim.Program{Setup: enqueue, Processes: servers, Faults: &sim.Faults{Crashes: crashes},
 		Search:     locksim.Search{MaxStates: 5_000_000, Skip: []string{"chance"}},
 		Run:        func(_ context.Context, p *sim.Process) error { return serve(p, lifetime) },
-		Invariants: []locksim.Invariant{{Name: "sent-once", Holds: sentOnce}}})
+		Invariants: append(also, locksim.Invariant{Name: "sent-once", Holds: sentOnce})})
 	t.Log(r)
 	return r
 }
@@ -59,7 +66,8 @@ func TestAsynqServer(t *testing.T) {
 			if lifetime > time.Second {
 				effort.Long(t)
 			}
-			if workOffOneTask(t, 1, 0, lifetime).Verdict("sent-once") != model.Proved {
+			r := workOffOneTask(t, 1, 0, lifetime, locksim.Invariant{Name: "sent", Holds: sentAtAll, AtEnd: true})
+			if r.Verdict("sent-once") != model.Proved || r.Verdict("sent") != model.Proved {
 				t.Error("a lone server is not proved to run its task once")
 			}
 		})
