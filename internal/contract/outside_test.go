@@ -69,25 +69,22 @@ func TestACallMeetsEveryFaultOfACommand(t *testing.T) {
 	}
 }
 
+func chargeWithRetry(ctx context.Context, p *sim.Process) error {
+	if first, err := p.Redis().SetNX(ctx, "claimed", 1, 0).Result(); !first || p.Call(ctx, "charge") == nil {
+		return err
+	}
+	return p.Call(ctx, "charge")
+}
+
 func TestARetryChargesTwice(t *testing.T) {
-	r := locksim.Explore(t, program(&sim.Faults{LostReplies: 1}, func(ctx context.Context, p *sim.Process) error {
-		if first, err := p.Redis().SetNX(ctx, "claimed", 1, 0).Result(); !first || p.Call(ctx, "charge") == nil {
-			return err
-		}
-		return p.Call(ctx, "charge")
-	}, atMostOneEffect))
+	r := locksim.Explore(t, program(&sim.Faults{LostReplies: 1}, chargeWithRetry, atMostOneEffect))
 	textcheck.Shows(t, r.Story(rule), `0s A call: charge done \(reply lost\)`, `5s A call: charge done <- 2 payments`)
 	textcheck.Has(t, r.Story(rule), `A makes the call at 0s, after its SET`, `A makes it again at 5s`)
 }
 
 func TestTheAdviceOnARepeatedCallFitsItsCause(t *testing.T) {
 	for advice, job := range map[string]func(ctx context.Context, p *sim.Process) error{
-		"may still take effect": func(ctx context.Context, p *sim.Process) error {
-			if first, err := p.Redis().SetNX(ctx, "claimed", 1, 0).Result(); !first || p.Call(ctx, "charge") == nil {
-				return err
-			}
-			return p.Call(ctx, "charge")
-		},
+		"may still take effect": chargeWithRetry,
 		"An error says nothing about who has won": func(ctx context.Context, p *sim.Process) error {
 			if first, err := p.Redis().SetNX(ctx, "claimed", 1, 0).Result(); !first && err == nil {
 				return nil

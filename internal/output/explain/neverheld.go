@@ -18,7 +18,7 @@ func (s story) neverHeld() cause {
 		if _, held := s.latestHolding(func(h holding) bool { return h.process == name }); held || began < 0 {
 			continue
 		}
-		try, goesOn := s.latest(began, commandOf(name)), name+s.either(" goes on as the holder all the same.", " leads all the same.")
+		try, goesOn := s.latest(began, commandOf(name)), s.goesOn(name)+"."
 		if try < 0 {
 			return because("", "No command of "+name+" reaches the server.", goesOn)
 		}
@@ -35,6 +35,10 @@ func (s story) neverHeld() cause {
 	return s.separateRecords()
 }
 
+func (s story) goesOn(process string) string {
+	return process + s.either(" goes on as the holder", " leads") + " all the same"
+}
+
 // separateRecords is for two holders that have each written a record of their own, as in a queue or on several servers.
 func (s story) separateRecords() cause {
 	var both []holding
@@ -49,7 +53,7 @@ func (s story) separateRecords() cause {
 	for i, h := range both {
 		if h.lost >= 0 {
 			return because("", fmt.Sprintf("What %s has written is gone at %v.", s.command(h.taken), s.Steps[h.lost].At),
-				fmt.Sprintf("%s, and so does %s.", h.process+s.either(" goes on as the holder all the same", " leads all the same"), both[1-i].process))
+				s.goesOn(h.process)+", and so does "+both[1-i].process+".")
 		}
 	}
 	a, b := both[0], both[1]
