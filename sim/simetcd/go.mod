@@ -3,7 +3,7 @@ module github.com/locksim/locksim/sim/simetcd
 go 1.26.2
 
 require (
-	github.com/locksim/locksim v0.0.0-20261231113432-e538876a7c0c
+	github.com/locksim/locksim v0.0.0-20261231121037-1223ed42a880
 	go.etcd.io/etcd/api/v3 v3.6.0
 	go.etcd.io/etcd/client/v3 v3.6.0
 	go.uber.org/zap v1.27.0

@@ -5,7 +5,7 @@ go 1.26.2
 require (
 	github.com/google/uuid v1.6.0
 	github.com/jackc/pgx/v5 v5.9.2
-	github.com/locksim/locksim v0.0.0-20261231113432-e538876a7c0c
+	github.com/locksim/locksim v0.0.0-20261231121037-1223ed42a880
 	github.com/wasilibs/go-pgquery v0.0.0-20261106060434-4301e51f8dbf
 )
 
